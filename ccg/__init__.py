@@ -1,0 +1,1 @@
+"""CCG parsing: text to AMR graphs, and text to derivations."""

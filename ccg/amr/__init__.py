@@ -1,0 +1,1 @@
+"""Abstract Meaning Representation: graphs, their logical forms and their lexical entries."""

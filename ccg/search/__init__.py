@@ -1,0 +1,1 @@
+"""Search algorithms. Each takes its scorer as an argument and runs on integers."""

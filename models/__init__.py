@@ -1,0 +1,1 @@
+"""Flax scorers and the parsers assembled from them."""

@@ -1,0 +1,1 @@
+"""Corpora, induction, losses and training loops."""
