@@ -206,8 +206,8 @@ class Lstm(nnx.Module):
             self.peepholes = nnx.Param(0.1 * glorot(rngs.params(), (2, size, size)))
 
     def __call__(self, x: jax.Array, mask: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The cells and outputs [T, B, H] for inputs [T, B, I]. Padding keeps the state."""
-        recurrent = self.recurrent[...]
+        """The cells and outputs [T, B, H] for inputs [T, B, I]. Padding resets the state."""
+        recurrent, first = self.recurrent[...], self.initial[...]
         peepholes = self.peepholes[...] if self.peephole else None
 
         def step(state: Any, inputs: Any) -> tuple[Any, Any]:
@@ -221,10 +221,11 @@ class Lstm(nnx.Module):
                 i = sigmoid(i + c @ peepholes[0])
                 cell = i * jnp.tanh(u) + (1 - i) * c
                 o = o + cell @ peepholes[1]
-            state = jnp.where(real, cell, c), jnp.where(real, sigmoid(o) * jnp.tanh(cell), h)
+            output = sigmoid(o) * jnp.tanh(cell)
+            state = jnp.where(real, cell, first[0]), jnp.where(real, output, first[1])
             return state, state
 
-        c, h = jnp.broadcast_to(self.initial[...][:, None], (2, x.shape[1], len(recurrent)))
+        c, h = jnp.broadcast_to(first[:, None], (2, x.shape[1], len(recurrent)))
         projected = self.input(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:2], -1)
         return jax.lax.scan(step, (c, h), (projected, mask[..., None]), reverse=self.reverse)[1]
 
@@ -235,16 +236,22 @@ def sigmoid(x: jax.Array) -> jax.Array:
 
 
 class Encoder(nnx.Module):
-    """Embeds tokens and reads them both ways. Padding and batch mates change nothing."""
+    """Embeds tokens and reads them both ways. Padding and batch mates change nothing.
 
-    def __init__(self, featurizer: Featurizer, config: EncoderConfig, *, rngs: nnx.Rngs):
+    A row may hold several sentences with padding between them. `extra_size` makes room for a
+    vector of the caller's beside each token's embeddings.
+    """
+
+    def __init__(
+        self, featurizer: Featurizer, config: EncoderConfig, *, extra_size: int = 0, rngs: nnx.Rngs
+    ):
         self.config = config
         normal = nnx.initializers.normal(0.1)
         self.words = nnx.Param(normal(rngs.params(), (featurizer.num_words, config.word_size)))
         self.features = nnx.Param(
             normal(rngs.params(), (featurizer.num_features, config.feature_size))
         )
-        size = config.word_size + (featurizer.width - 1) * config.feature_size
+        size = config.word_size + (featurizer.width - 1) * config.feature_size + extra_size
         self.output_size = 2 * config.hidden_size if config.layers else size
         cells = []
         for _ in range(config.layers):
@@ -275,7 +282,10 @@ class Encoder(nnx.Module):
         return dropout(embedded, self.config.dropout, key)
 
     def states(
-        self, ids: jax.Array | np.ndarray, key: jax.Array | None = None
+        self,
+        ids: jax.Array | np.ndarray,
+        key: jax.Array | None = None,
+        extra: jax.Array | None = None,
     ) -> tuple[jax.Array, jax.Array]:
         """The top layer's cells and outputs, each [B, T, D]: forward half, then backward half."""
         ids = jnp.swapaxes(ids, 0, 1)  # Time first, as the scans need it.
@@ -283,7 +293,10 @@ class Encoder(nnx.Module):
         keys = [
             None if key is None else jax.random.fold_in(key, i) for i in range(len(self.cells) + 1)
         ]
-        cells = outputs = self.embed(ids, keys[0])
+        outputs = self.embed(ids, keys[0])
+        if extra is not None:
+            outputs = jnp.concatenate([outputs, jnp.swapaxes(extra, 0, 1)], axis=-1)
+        cells = outputs
         for n in range(0, len(self.cells), 2):
             split = n > 0 and self.config.separate_stacks
             inputs = jnp.split(outputs, 2, axis=-1) if split else (outputs, outputs)

@@ -42,3 +42,11 @@ def test_dropout_keeps_the_mean_and_needs_a_key():
     assert float((dropped == 0).mean()) == pytest.approx(0.25, abs=0.01)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.02)
     assert dropout(ones, 0.25, None) is ones
+
+
+def test_sentences_in_one_row_do_not_see_each_other():
+    featurizer = Featurizer.fit(TEXT, min_count=1)
+    encoder = Encoder(featurizer, EncoderConfig(hidden_size=4, layers=1), rngs=nnx.Rngs(0))
+    encoder.cells[0].initial[...] += 0.5
+    encode, ids = jax.jit(lambda ids: encoder(ids)), featurizer.batch(TEXT, 6)
+    np.testing.assert_allclose(encode(ids.reshape(1, 12, -1))[0, 6:], encode(ids)[1], atol=1e-6)
