@@ -1,0 +1,164 @@
+"""AMR graphs as lambda terms with Skolem terms, and back (Artzi et al., 2015).
+
+>>> import penman
+>>> from ccg.amr.graph import from_tree, to_tree
+>>> form = to_term(from_tree(penman.parse("(l / love-01 :ARG0 (i / i) :time i)")))
+>>> print(underspecify(form))  # doctest: +NORMALIZE_WHITESPACE
+(a:<id,<<e,t>,e>> na:id (lambda $0:e (and:<t*,t> (love-01:<e,t> $0)
+  (c_ARG0:<e,<e,t>> $0 (a:<id,<<e,t>,e>> na:id (lambda $1:e (i:<e,t> $1))))
+  (c_REL:<e,<e,t>> $0 (ref:<id,e> na:id)))))
+>>> penman.format(to_tree(from_term(form))[0], indent=None)
+'(l / love-01 :ARG0 (i / i) :time i)'
+"""
+
+import functools
+import re
+from collections.abc import Callable, Mapping
+
+from ccg.amr.graph import Edge, Node, Reference, is_inverse, nodes
+from ccg.errors import FormatError
+from ccg.evaluation import Symbol, Value, evaluate, read_back, symbol
+from ccg.terms import AND, PREDICATE, Arrow, Constant, Term, Type, map_constants
+
+SKOLEM = Constant("a", Arrow("id", Arrow(PREDICATE, "e")))
+REFERENCE = Constant("ref", Arrow("id", "e"))
+ID = Constant("na", "id")  # The placeholder for an identifier.
+REL, REL_OF = "REL", "REL-of"  # The placeholders for a role.
+ROLE_PREFIX = "c_"
+NAME_PARTS = "op"  # The one role of a name, whose text joins op1, op2, ... with `++`.
+
+_KEPT = re.compile(r"ARG[01]|op\d*|snt\d+|year|month|day|name")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NAME_PART = re.compile(r'"[^+]+(\+[^+]+)*"')
+
+
+@functools.cache
+def placeholder(role: str) -> str:
+    """The role as stage one sees it."""
+    return role if _KEPT.fullmatch(role) else REL_OF if is_inverse(role) else REL
+
+
+def underspecify(form: Term) -> Term:
+    """The form with placeholders for its identifiers and for most of its roles."""
+
+    def hide(constant: Constant) -> Constant:
+        if _is_role(constant):
+            role = placeholder(constant.name.removeprefix(ROLE_PREFIX))
+            return Constant(ROLE_PREFIX + role, constant.type)
+        return ID if constant.type == "id" else constant
+
+    return map_constants(form, hide)
+
+
+def _is_role(constant: Constant) -> bool:
+    return constant.name.startswith(ROLE_PREFIX) and constant.type in _ROLE_TYPES.values()
+
+
+_ROLE_TYPES: dict[Type, Type] = {t: Arrow("e", Arrow(t, "t")) for t in ("e", "i", "txt")}
+
+
+def constant_term(value: str) -> Constant:
+    """The constant for a value as PENMAN writes it: a string, a number or a symbol."""
+    if value.startswith('"'):
+        return Constant(value[1:-1], "txt")
+    return Constant(value, "i" if _NUMBER.fullmatch(value) else "e")
+
+
+def predicate_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> Value:
+    """What a node says of its variable, as a symbolic value of type `<e,t>`.
+
+    To build a lexical template, a concept or a target may itself be a symbolic value. Nodes
+    without an identifier get the placeholder.
+    """
+    concept, edges = node.concept, node.edges
+    if concept == "name" and edges and _has_plain_parts(node):
+        edges = [Edge(NAME_PARTS, '"' + "++".join(edge.target[1:-1] for edge in edges) + '"')]
+    if isinstance(concept, str):
+        concept = symbol(Constant(concept, PREDICATE))
+
+    def says(edge: Edge, variable: Symbol) -> Symbol:
+        value = edge.target
+        if isinstance(value, Node):
+            value = entity_value(value, identifiers)
+        elif isinstance(value, Reference):
+            value = symbol(REFERENCE)(symbol(identifiers.get(value.node, ID)))
+        elif isinstance(value, str):
+            value = symbol(constant_term(value))
+        role_type = _ROLE_TYPES.get(value.type, _ROLE_TYPES["e"])
+        return symbol(Constant(ROLE_PREFIX + edge.role, role_type))(variable, value)
+
+    return lambda x: symbol(AND)(concept(x), *[says(edge, x) for edge in edges])
+
+
+def entity_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> Symbol:
+    """The Skolem term of a node, as a symbolic value."""
+    return symbol(SKOLEM)(symbol(identifiers.get(node, ID)), predicate_value(node, identifiers))
+
+
+def _has_plain_parts(name: Node) -> bool:
+    return all(
+        edge.role == f"op{n}" and isinstance(edge.target, str) and _NAME_PART.fullmatch(edge.target)
+        for n, edge in enumerate(name.edges, start=1)
+    )
+
+
+def to_term(root: Node, *, identify: bool = True) -> Term:
+    """The logical form of a graph. Without `identify`, identifiers are placeholders."""
+    numbered = enumerate(nodes(root) if identify else (), start=1)
+    return read_back(entity_value(root, {node: Constant(f"!{n}", "id") for n, node in numbered}), "e")
+
+
+def _skolem(_: object, predicate: Value) -> Node:
+    predicate(node := Node())
+    return node
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def builder(constant: Constant) -> Callable[[int, int], Value]:
+    """The graph-building value of a constant, given the tokens that it comes from.
+
+    An entity is a `Node`, and a predicate writes on the node that it is applied to.
+    """
+    name = constant.name
+    if constant.type == PREDICATE:
+
+        def concept(start: int, end: int) -> Value:
+            def write(node: Node) -> None:
+                node.concept, node.start, node.end = name, start, end
+
+            return write
+
+        return concept
+    if _is_role(constant):
+        role = name.removeprefix(ROLE_PREFIX)
+        if role == NAME_PARTS and constant.type == _ROLE_TYPES["txt"]:
+            return lambda start, _: lambda node, text: node.edges.extend(
+                Edge(f"op{n}", f'"{part}"', start)
+                for n, part in enumerate(text[1:-1].split("++"), start=1)
+            )
+        return lambda start, _: lambda node, value: node.edges.append(Edge(role, value, start))
+    logic = {AND: lambda *_: None, SKOLEM: _skolem, REFERENCE: lambda _: Reference()}
+    if constant not in logic and constant.type not in ("e", "i", "txt", "id"):
+        raise FormatError(f"{constant} has no place in an AMR")
+    fixed = logic.get(constant, f'"{name}"' if constant.type == "txt" else name)
+    return lambda *_: fixed
+
+
+def from_term(form: Term) -> Node:
+    """The graph of a logical form. A reference to a placeholder stays unresolved."""
+    named: dict[str, Node] = {}
+    references: list[tuple[Reference, str]] = []
+
+    def skolem(identifier: str, predicate: Value) -> Node:
+        named[identifier] = _skolem(identifier, predicate)
+        return named[identifier]
+
+    def refer(identifier: str) -> Reference:
+        references.append((Reference(), identifier))
+        return references[-1][0]
+
+    special = {SKOLEM: skolem, REFERENCE: refer}
+    root = evaluate(form, lambda constant: special.get(constant) or builder(constant)(-1, -1))
+    for reference, identifier in references:
+        reference.node = None if identifier == ID.name else named[identifier]
+    return root
