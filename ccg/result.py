@@ -104,3 +104,9 @@ class Parse:
     def alignments(self) -> dict[str, tuple[int, int]] | None:
         """For each variable of `amr`, the start and end (exclusive) of its tokens."""
         return self.analysis.alignments
+
+    @property
+    def offsets(self) -> dict[str, tuple[int, int]]:
+        """For each variable of `amr`, the start and end (exclusive) of its characters in `text`."""
+        at, spans = self.sentence.offsets, self.alignments or {}
+        return {node: (at[start][0], at[end - 1][1]) for node, (start, end) in spans.items()}
