@@ -25,9 +25,9 @@ REFERENCE = Constant("ref", Arrow("id", "e"))
 ID = Constant("na", "id")  # The placeholder for an identifier.
 REL, REL_OF = "REL", "REL-of"  # The placeholders for a role.
 ROLE_PREFIX = "c_"
-NAME_PARTS = "op"  # The one role of a name, whose text joins op1, op2, ... with `++`.
+NAME_PARTS = "ops"  # The one role of a name, whose text joins op1, op2, ... with `++`.
 
-_KEPT = re.compile(r"ARG[01]|op\d*|snt\d+|year|month|day|name")
+_KEPT = re.compile(r"ARG[01]|ops?\d*|snt\d+|year|month|day|name")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NAME_PART = re.compile(r'"[^+]+(\+[^+]+)*"')
 

@@ -1,0 +1,156 @@
+"""What the AMR parser knows of English before training: closed classes and morphology."""
+
+import functools
+import unicodedata
+from typing import NamedTuple
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _by_word(concepts: dict[str, str]) -> dict[str, str]:
+    return {word: concept for concept, words in concepts.items() for word in words.split()}
+
+
+ARTICLES = _words("the a an")
+COPULAS = _words("be am is are was were been being 'm 's 're")
+POSSESSIVE_MARKS = _words("'s '")
+POSSESSIVES = _words("my your his her its our their")
+DEMONSTRATIVES = _words("this that these those")
+PARTICLES = _words("up out off down away back over on in around along about through forward")
+RELATIVIZERS = _words("that which who whom whose where when why")
+PREPOSITIONS = _words(
+    """about above across after against along among amongst around as at before behind below beneath
+    beside besides between beyond by despite during except for from in inside into like near of off
+    on onto outside over per than through throughout to toward towards under until upon via with
+    within without if unless when whenever while where whether although though because since so"""
+)
+# Words that stand for a whole noun phrase.
+STANDALONE = DEMONSTRATIVES | _words(
+    """what who whom which something anything nothing everything someone anyone everyone somebody
+    anybody nobody everybody"""
+)
+PRONOUNS = _by_word(
+    {
+        "i": "i me my mine myself",
+        "you": "you your yours yourself yourselves",
+        "he": "he him his himself",
+        "she": "she her hers herself",
+        "it": "it its itself",
+        "we": "we us our ours ourselves",
+        "they": "they them their theirs themselves",
+    }
+)
+THIRD_PERSON = _words("he she it they")
+# The concepts and constants that AMR's guidelines give to function words.
+CUES = _by_word(
+    {
+        "-": "not n't no never without neither nor none",
+        "amr-unknown": "what who whom whose which where when why how ?",
+        "contrast-01": "but however whereas",
+        "cause-01": "because therefore thus hence",
+        "possible-01": "can ca could may might perhaps maybe",
+        "obligate-01": "must",
+        "recommend-01": "should ought",
+        "resemble-01": "like",
+        "this": "these",
+        "that": "those",
+        "person": "people",
+        "and": "& ;",
+        "+": "please",
+    }
+)
+FUNCTION_WORDS = (
+    ARTICLES | COPULAS | PREPOSITIONS | STANDALONE | PRONOUNS.keys() | CUES.keys()
+) | _words("and or do does did has have had will would shall")
+
+_OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV")
+_SUFFIXES = {  # Derivational endings, and what the stem may end in.
+    "ily": ("y",),
+    "bly": ("ble",),
+    "ally": ("",),
+    "ly": ("",),
+    "iness": ("y",),
+    "ness": ("",),
+    "ation": ("ate", "e", ""),
+    "ion": ("", "e"),
+    "ment": ("",),
+    "ance": ("", "e", "ant"),
+    "ence": ("", "ent"),
+    "ent": ("", "ence"),
+    "ity": ("", "e"),
+    "er": ("", "e"),
+    "or": ("", "e"),
+    "able": ("", "e"),
+    "ive": ("", "e"),
+    "ful": ("",),
+    "less": ("",),
+    "ous": ("", "e", "y"),
+    "al": ("", "e"),
+    "ing": ("", "e"),
+    "ed": ("", "e"),
+}
+_NEGATIVE_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non")
+
+
+class Word(NamedTuple):
+    """A lower-cased word's possible parts of speech and lemmas, the likeliest lemma first."""
+
+    classes: tuple[str, ...]  # Empty for a word that is not in the dictionary.
+    lemmas: tuple[str, ...]
+    plural: bool
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def analyze(word: str) -> Word:
+    """Looks up a lower-cased word.
+
+    >>> analyze("foxes").lemmas, analyze("saw").lemmas, analyze("blorfed").lemmas
+    (('fox',), ('saw', 'see'), ('blorf',))
+    """
+    import lemminflect  # Imported on first use: it loads spaCy if that is installed.
+
+    found = lemminflect.getAllLemmas(word)
+    classes = tuple(sorted(found))
+    if not found and word.isascii() and word.isalpha() and 3 < len(word) < 30:
+        guess = "VERB" if word.endswith(("ed", "ing")) else "NOUN" if word[-1] == "s" else None
+        found = lemminflect.getAllLemmasOOV(word, guess) if guess else {}
+    lemmas = [found[name][0] for name in ("AUX", *_OPEN_CLASSES) if found.get(name)]
+    plural = "NOUN" in found and word not in found["NOUN"][:1]
+    return Word(classes, tuple(dict.fromkeys(filter(None, lemmas))) or (word,), plural)
+
+
+def stems(word: str) -> list[str]:
+    """What a word may be derived from. Most of these are not words.
+
+    >>> "happy" in stems("unhappily")
+    True
+    """
+    bases = [word] + [word[len(p) :] for p in _NEGATIVE_PREFIXES if word.startswith(p)]
+    derived = [
+        base[: -len(suffix)] + ending
+        for base in bases
+        for suffix, endings in _SUFFIXES.items()
+        if base.endswith(suffix)
+        for ending in endings
+    ]
+    return [stem for stem in dict.fromkeys(derived + bases[1:]) if len(stem) > 2]
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def is_punctuation(token: str) -> bool:
+    """Whether a token is made of punctuation marks, or is a markup tag."""
+    is_tag = len(token) > 2 and token[0] == "<" and token[-1] == ">"
+    return is_tag or all(unicodedata.category(c)[0] in "PCZ" or c in "`<>~^|=" for c in token)
+
+
+def word_features(token: str) -> tuple[str, str, str]:
+    """A token's lemma, its word classes and its closed class, for a sentence encoder."""
+    word = token.lower()
+    found = analyze(word)
+    groups = (ARTICLES, COPULAS, POSSESSIVES, PRONOUNS, STANDALONE, PREPOSITIONS)
+    group = next((str(n) for n, members in enumerate(groups) if word in members), "")
+    inflected = "inflected" if word not in found.lemmas else ""
+    group = "mark" if is_punctuation(token) else group or inflected
+    return found.lemmas[-1], "+".join(found.classes), group

@@ -1,0 +1,233 @@
+r"""The CCG for AMR: its atoms, its coordination, and the graph that a derivation builds.
+
+`N` and `S` are predicates of type `<e,t>`: a node that still takes modifiers. `NP` is an entity,
+`I` a number and `A` a finished graph.
+
+Validity is settled in the lexicon: `describe` refuses a template that would give some node no
+concept or two. The rules keep that property, so no derivation has to be checked.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ccg.amr.graph import Edge, Node, Reference, nodes
+from ccg.amr.logical_form import builder, entity_value, predicate_value
+from ccg.categories import Atom, Category, Conjunct, Functor, is_modifier, parse_category
+from ccg.errors import FormatError
+from ccg.evaluation import Value, compile_term, curry, evaluate, read_back
+from ccg.lexicon import SLOT, Entry, Template
+from ccg.semantic_grammar import COORDINATOR, SILENT, Action, Grammar, Sign, Tree, UnaryRule
+from ccg.terms import PREDICATE, Arrow, Constant, Term
+
+N, NP, S, NUMBER, ROOT = (Atom(name, "") for name in ("N", "NP", "S", "I", "A"))
+
+
+def arguments(category: Category) -> tuple[list[Functor], Category]:
+    """The category's layers from the outermost, and the result under them all."""
+    layers = []
+    while isinstance(category, Functor):
+        layers.append(category)
+        category = category.result
+    return layers, category
+
+
+def as_target(value: Value, category: Category) -> Value:
+    """A meaning as the value of a role: a predicate is closed into a Skolem term."""
+    return Node(value) if AmrGrammar.atom_types[category.name] == PREDICATE else value  # type: ignore[union-attr]
+
+
+class AmrGrammar(Grammar):
+    root = ROOT
+    atom_types = {"N": PREDICATE, "S": PREDICATE, "C": PREDICATE, "NP": "e", "A": "e", "I": "i"}
+
+    def __init__(self, unary_rules: Sequence[UnaryRule] = ()):
+        super().__init__([*BASIC_RULES, *unary_rules])
+
+    def passes(self, template: Template) -> int:
+        return describe(template).passes
+
+    def coordinates(self, category: Atom) -> bool:
+        return category.name in ("N", "NP", "S")
+
+    def coordination(self, sign: Sign, count: int) -> Term:
+        return _coordination(sign.category, count)
+
+    def graphs(self, actions: Sequence[Action], signs: Sequence[Sign]) -> list[Tree]:
+        """The stack that the actions leave, with values that build graphs."""
+        return self.replay(actions, signs, _build_entry, _build_form)
+
+    def close_fragment(self, tree: Tree) -> Node | None:
+        """The graph of any tree. Missing arguments are left out, so the root may lack a concept."""
+        value, category = tree.value, tree.category
+        if category in SILENT or category is NUMBER:
+            return None
+        if isinstance(category, Conjunct):
+            category = category.category
+            value = self.close(value, Sign(category), _build_form)
+        root = _saturate(value, category, lambda _: None)
+        return _prune(root) if isinstance(root, Node) else None
+
+
+def _rule(source: str, target: str, *, closes: bool) -> UnaryRule:
+    close = (lambda f: entity_value(Node(f), {})) if closes else lambda x: x
+    form = read_back(close, Arrow(PREDICATE if closes else "e", "e"))
+    return UnaryRule(parse_category(source), parse_category(target), form)
+
+
+BASIC_RULES = (
+    _rule("N[x]", "NP[x]", closes=True),
+    _rule("S", "A", closes=True),
+    _rule("N", "A", closes=True),
+    _rule("NP", "A", closes=False),
+)
+_TYPES = AmrGrammar()
+
+
+@functools.lru_cache(maxsize=512)
+def _coordination(category: Category, count: int) -> Term:
+    """Conjuncts become op1, op2, ... and share their arguments; modifiers just stack."""
+    layers, result = arguments(category)
+
+    def stacked(_: Value, *parts: Value) -> Value:
+        return lambda value: functools.reduce(lambda inner, part: part(inner), parts, value)
+
+    def listed(coordinator: Value, *parts: Value) -> Value:
+        def body(*shared: Value) -> Value:
+            values = [functools.reduce(lambda f, x: f(x), shared, part) for part in parts]
+            edges = [Edge(f"op{n}", as_target(v, result)) for n, v in enumerate(values, start=1)]
+            is_open = _TYPES.semantic_type(result) == PREDICATE
+            return (predicate_value if is_open else entity_value)(Node(coordinator, edges), {})
+
+        return curry(len(layers), body)
+
+    whole = part_type = _TYPES.semantic_type(category)
+    for _ in range(count):
+        whole = Arrow(part_type, whole)
+    meaning = curry(count + 1, stacked if is_modifier(category) else listed)
+    return read_back(meaning, Arrow(_TYPES.semantic_type(COORDINATOR), whole))
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _builders(form: Term, filler: Term | None) -> tuple:
+    build, constants = compile_term(form)
+
+    def fill(start: int, end: int) -> Value:
+        assert filler is not None
+        return evaluate(filler, lambda constant: builder(constant)(start, end))
+
+    def choose(constant: Constant) -> Value:
+        if constant.name != SLOT or filler is None:
+            return builder(constant)
+        return builder(filler) if isinstance(filler, Constant) else fill
+
+    return build, [choose(constant) for constant in constants]
+
+
+def _build_entry(entry: Entry, start: int) -> Value:
+    build, makers = _builders(entry.template.form, entry.lexeme.filler)
+    end = start + len(entry.lexeme.tokens)
+    return build(*[make(start, end) for make in makers])
+
+
+@functools.lru_cache(maxsize=1024)
+def _build_form(form: Term) -> Value:
+    return evaluate(form, lambda constant: builder(constant)(-1, -1))
+
+
+def _saturate(value: Value, category: Category, probe: Value) -> Value:
+    """Feeds a function stand-ins for its arguments; the nth has the concept `probe(n)`."""
+
+    def stand_in(number: int, argument: Category) -> Value:
+        layers, result = arguments(argument)
+
+        def body(*inner: Value) -> Value:
+            if layers and is_modifier(argument):
+                return inner[0]
+            if _TYPES.semantic_type(result) != PREDICATE:
+                return Node(probe(number))
+            return lambda node: setattr(node, "concept", probe(number) or node.concept)
+
+        return curry(len(layers), body)
+
+    layers, result = arguments(category)
+    for number, layer in enumerate(layers):
+        value = value(stand_in(number, layer.argument))
+    if _TYPES.semantic_type(result) != PREDICATE:
+        return value
+    value(root := Node())
+    return root
+
+
+def _prune(root: Node) -> Node:
+    """Replaces each node that has no concept, other than the root, by its children."""
+    for node in reversed(nodes(root)):
+        kept = []
+        for edge in node.edges:
+            if isinstance(edge.target, Node) and edge.target.concept is None:
+                kept += edge.target.edges
+            else:
+                kept.append(edge)
+        node.edges = kept
+    return root
+
+
+class Description(NamedTuple):
+    """What a template does.
+
+    Attributes:
+      passes: As in `Sign`.
+      arguments: For each argument from the outermost, its slash, category and role.
+      references: The roles whose values are references.
+      rest: Everything else that it says, as `concept` or `role=value`.
+    """
+
+    passes: int
+    arguments: tuple[str, ...]
+    references: tuple[str, ...]
+    rest: tuple[str, ...]
+
+
+@functools.cache
+def describe(template: Template) -> Description:
+    """Builds a template's graph around stand-ins. Raises `FormatError` if it is not a valid AMR."""
+    if template.form is None:
+        return Description(0, (), (), ())
+    written: list[Node] = []
+
+    def watch(constant: Constant) -> Value:
+        value = builder(constant)(-1, -1)
+        if constant.type != PREDICATE:
+            return value
+        return lambda node: (written.append(node), value(node))
+
+    def probe(number: int) -> str:
+        return f" {number}"  # No concept starts with a space.
+
+    layers, _ = arguments(template.category)
+    try:
+        root = _saturate(evaluate(template.form, watch), template.category, probe)
+    except AttributeError:
+        raise FormatError("a role or a concept is given to something that is not a node") from None
+    if not isinstance(root, Node):
+        if template.category.arity == 0 and template.category is not NUMBER:
+            raise FormatError("a phrase must stand for a node")
+        return Description((1 << len(layers)) - 1, (), (), ())
+    roles, references, rest = {root.concept: "head"}, [], []
+    for node in nodes(root):
+        is_argument = (node.concept or "").startswith(" ")
+        if written.count(node) + is_argument != 1:
+            raise FormatError("every node needs exactly one concept")
+        if not is_argument:
+            rest.append(node.concept if node is root else f"below {node.concept}")
+        for edge in node.edges:
+            if isinstance(edge.target, Reference):
+                references.append(edge.role)
+            elif isinstance(edge.target, Node) and (edge.target.concept or "").startswith(" "):
+                roles[edge.target.concept] = edge.role
+            else:
+                rest.append(f"{edge.role}={getattr(edge.target, 'concept', edge.target)}")
+    head = next((n for n in range(len(layers)) if root.concept == probe(n)), None)
+    passes = 0 if head is None else 1 << head if template.slot_type else (2 << head) - 1
+    described = [f"{a.slash}{a.argument} {roles.get(probe(n))}" for n, a in enumerate(layers)]
+    return Description(passes, tuple(described), tuple(references), tuple(rest))

@@ -1,0 +1,368 @@
+"""The lexemes that may start at each token of a sentence.
+
+Besides those in the lexicon there are lexemes relative to the word: its lemma, its lemma's
+frames, the frames of the verb that it derives from, and the name, number or date that starts at
+it. So every template can serve a word that training never saw.
+"""
+
+import collections
+import enum
+import functools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccg.amr import english, quantities
+from ccg.amr.graph import Edge, Node
+from ccg.amr.logical_form import constant_term, predicate_value
+from ccg.evaluation import read_back
+from ccg.lexicon import FILLER_TYPES, Lexeme
+from ccg.result import Sentence
+from ccg.search.tables import ATTRIBUTES
+from ccg.terms import PREDICATE, Constant, Lambda, Literal, Term, operands
+
+MAX_PROPOSALS = 12  # At one token.
+MAX_NAME_TOKENS = 8
+SLOT_TYPES = (None, *FILLER_TYPES)
+
+FRAME = re.compile(r"(.+)-\d\d")
+_CONCEPT = re.compile(r"\w[\w.'+-]*")
+_NAME_TOKEN = re.compile(r"\w[\w.']*")
+_DEFAULT_NAME_TYPES = ("person", "thing", "organization")
+
+
+class Origin(enum.IntEnum):
+    """Why a lexeme is proposed, the most specific reason first."""
+
+    NONE = 0  # A function word.
+    CUE = enum.auto()
+    LEMMA = enum.auto()
+    SURFACE = enum.auto()
+    FIRST_FRAME = enum.auto()
+    OTHER_FRAME = enum.auto()
+    GUESSED_FRAME = enum.auto()
+    LISTED = enum.auto()
+    STEM = enum.auto()
+    STEM_FRAME = enum.auto()
+    PHRASAL = enum.auto()
+    COMPOUND = enum.auto()
+    NUMBER = enum.auto()
+    ORDINAL = enum.auto()
+    DATE = enum.auto()
+    NAME = enum.auto()
+    PART_OF_NAME = enum.auto()
+    STRING = enum.auto()
+    SEEN = enum.auto()
+    BORROWED = enum.auto()  # From another form of the word.
+    GIVEN = enum.auto()  # By a training sentence's own graph.
+
+
+class Fields(NamedTuple):
+    """The integers that scorers see of a proposal. All are 0 where there is no proposal."""
+
+    length: int
+    slot_type: int
+    attribute: int
+    concept: int
+    kind: int
+    origin: int
+    word_evidence: int
+    lemma_evidence: int
+    frequency: int
+
+
+FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6)
+
+
+class Proposal(NamedTuple):
+    lexeme: Lexeme
+    origin: Origin
+    row: bytes  # Its `Fields`, as int32.
+
+
+class WordTable(NamedTuple):
+    """What the word lists say, and what training adds to them.
+
+    Attributes:
+      frames: Each frame's roles: bit n is set if it has ARGn.
+      related: For a word, the concepts or verbs that it is listed with.
+      role_nouns: 1 for a role in an organisation, 2 for a role in a relationship.
+    """
+
+    frames: Mapping[str, int] = {}
+    related: Mapping[str, Sequence[str]] = {}
+    role_nouns: Mapping[str, int] = {}
+
+
+def concept(name: str) -> Constant:
+    return Constant(name, PREDICATE)
+
+
+def predicate(node: Node) -> Term:
+    """A small graph as one filler."""
+    return read_back(predicate_value(node, {}), PREDICATE)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def name_filler(entity_type: str, parts: tuple[str, ...]) -> Term:
+    name = Node("name", [Edge(f"op{n}", f'"{part}"') for n, part in enumerate(parts, start=1)])
+    return predicate(Node(entity_type, [Edge("name", name)]))
+
+
+def date_filler(fields: Mapping[str, int | str]) -> Term:
+    return predicate(Node("date-entity", [Edge(role, str(n)) for role, n in fields.items()]))
+
+
+def head_of(filler: Term | None) -> str:
+    """The concept or symbol at the root of a filler; numbers and strings have a class instead."""
+    if isinstance(filler, Lambda):
+        first = operands(filler.body)[0]
+        assert isinstance(first, Literal)
+        return head_of(first.predicate)
+    if not isinstance(filler, Constant):
+        return "<none>"
+    return f"<{filler.type}>" if filler.type in ("i", "txt") else filler.name
+
+
+def _is_name(filler: Term | None) -> bool:
+    return isinstance(filler, Lambda) and not head_of(filler).endswith("-entity")
+
+
+def _name_shape(words: Iterable[str]) -> bool:
+    """Whether a name has digits, as symbols of genes and products do."""
+    return any(c.isdigit() for word in words for c in word)
+
+
+def _evidence(counts: Mapping[Term | None, int], filler: Term | None) -> int:
+    count, total = counts.get(filler, 0), sum(counts.values())
+    if not count:
+        return min(total.bit_length(), 3)
+    share = sum(count / total > bound for bound in (0.15, 0.5, 0.85))
+    return 4 * min(count.bit_length(), 4) + share
+
+
+class _WordProposals(NamedTuple):
+    word: str  # Lower-cased.
+    proposals: tuple[Proposal, ...]
+    rows: bytes  # Padded to MAX_PROPOSALS.
+    may_be_name: bool
+    needs_context: bool
+
+
+_EMPTY_ROW = bytes(4 * len(Fields._fields))
+
+
+def _rows(proposals: Sequence[Proposal]) -> bytes:
+    return b"".join([p.row for p in proposals]) + _EMPTY_ROW * (MAX_PROPOSALS - len(proposals))
+
+
+class Proposer:
+    """Proposes lexemes.
+
+    Args:
+      counts: How often training used each lexeme.
+      table: The word lists.
+      concepts: The concepts that have an id of their own, from 1.
+    """
+
+    def __init__(self, counts: Mapping[Lexeme, int], table: WordTable, concepts: Sequence[str]):
+        self.table = table
+        self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
+        tally = functools.partial(collections.defaultdict, collections.Counter)
+        self._by_words, self._by_lemma, self._name_types = tally(), tally(), tally()
+        self._frequency: collections.Counter[str] = collections.Counter()
+        self._lengths: dict[str, set[int]] = collections.defaultdict(set)
+        for (words, filler, _), count in counts.items():
+            self._by_words[words][filler] += count
+            self._frequency[head_of(filler)] += count
+            if len(words) > 1:
+                self._lengths[words[0]].add(len(words))
+            elif filler is not None:
+                for lemma in english.analyze(words[0]).lemmas:
+                    self._by_lemma[lemma][filler] += count
+            if _is_name(filler):
+                self._name_types[_name_shape(words)][head_of(filler)] += 1
+        self._frames: dict[str, list[str]] = collections.defaultdict(list)
+        seen = [name for name, _ in self._frequency.most_common()]
+        for frame in dict.fromkeys([*seen, *table.frames]):
+            if match := FRAME.fullmatch(frame):
+                self._frames[match[1]].append(frame)
+        self._phrasal = {lemma.partition("-")[0] for lemma in self._frames if "-" in lemma}
+        self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
+        self.proposal = functools.lru_cache(maxsize=1 << 16)(self._proposal)
+
+    def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
+        """The proposals at each token, and their fields [T, MAX_PROPOSALS, F]."""
+        known = [self._word(token) for token in sentence.tokens]
+        words = [entry.word for entry in known]
+        proposals: list[Sequence[Proposal]] = [entry.proposals for entry in known]
+        rows = [entry.rows for entry in known]
+        has_hyphen = "-" in words
+        for at, entry in enumerate(known):
+            if entry.needs_context or (has_hyphen and words[at + 1 : at + 2] == ["-"]):
+                found = self._in_context(sentence, known, words, at)
+                if found is not entry.proposals:
+                    proposals[at], rows[at] = found, _rows(found)
+        fields = np.frombuffer(b"".join(rows), np.int32)
+        return proposals, fields.reshape(len(known), MAX_PROPOSALS, -1)
+
+    def _proposal(self, words: tuple[str, ...], filler: Term | None, origin: Origin) -> Proposal:
+        head, found = head_of(filler), english.analyze(words[-1])
+        slot_type = filler.type if isinstance(filler, Constant) else filler and PREDICATE
+        attribute = "" if slot_type != PREDICATE else "pl" if found.plural else "sg"
+        by_lemma: collections.Counter[Term | None] = collections.Counter()
+        for lemma in found.lemmas if len(words) == 1 else ():
+            by_lemma += self._by_lemma.get(lemma, collections.Counter())
+        if isinstance(filler, Lambda):
+            kind = 5 + _is_name(filler)
+        elif FRAME.fullmatch(head):
+            kind = 16 + (self.table.frames.get(head, 0) & 7)
+        elif head in english.PRONOUNS.values():
+            kind = 7
+        else:
+            kind = SLOT_TYPES.index(slot_type)
+            kind = 7 + self.table.role_nouns[head] if head in self.table.role_nouns else kind
+        fields = Fields(
+            length=len(words),
+            slot_type=SLOT_TYPES.index(slot_type),
+            attribute=ATTRIBUTES.index(attribute),
+            concept=self.concepts.get(head, 0),
+            kind=kind,
+            origin=origin,
+            word_evidence=_evidence(self._by_words.get(words, {}), filler),
+            lemma_evidence=_evidence(by_lemma, filler),
+            frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
+        )
+        row = np.array(fields, np.int32).tobytes()
+        return Proposal(Lexeme(words, filler, attribute), origin, row)
+
+    def relative(self, word: str) -> Iterator[tuple[Term, Origin]]:
+        """The fillers that a lower-cased word suggests by its spelling, the likeliest first."""
+        found, frames = english.analyze(word), self._frames
+        if cue := english.PRONOUNS.get(word) or english.CUES.get(word):
+            yield (constant_term(cue) if cue in "+-" else concept(cue)), Origin.CUE
+        if word in english.PRONOUNS or english.is_punctuation(word):
+            return
+        if not _CONCEPT.fullmatch(word):
+            entity = "url-entity" if word.startswith(("http", "www")) else "string-entity"
+            text = re.sub(r'["\\]', "", word)
+            yield predicate(Node(entity, [Edge("value", f'"{text}"')])), Origin.STRING
+            return
+        for lemma in found.lemmas:
+            yield concept(lemma), Origin.LEMMA
+            if lemma in frames:
+                yield concept(frames[lemma][0]), Origin.FIRST_FRAME
+        if not frames.keys() & found.lemmas and ("VERB" in found.classes or word.endswith("ed")):
+            yield concept(f"{found.lemmas[-1]}-01"), Origin.GUESSED_FRAME
+        for form in (word, *found.lemmas):
+            for other in self.table.related.get(form, ()):
+                yield concept(frames[other][0] if other in frames else other), Origin.LISTED
+        for stem in dict.fromkeys(english.stems(word) + english.stems(found.lemmas[0])):
+            if stem in frames:
+                yield concept(frames[stem][0]), Origin.STEM_FRAME
+            if {"ADJ", "NOUN"} & set(english.analyze(stem).classes):
+                yield concept(stem), Origin.STEM
+        yield concept(word), Origin.SURFACE
+        for lemma in found.lemmas:
+            for frame in frames.get(lemma, ())[1:]:
+                yield concept(frame), Origin.OTHER_FRAME
+
+    def _propose_word(self, token: str) -> _WordProposals:
+        word = token.lower()
+        origins: dict[Term | None, Origin] = {None: Origin.NONE}
+        for filler, origin in self.relative(word):
+            origins.setdefault(filler, origin)
+        seen = self._by_words.get((word,), collections.Counter())
+        for filler in seen:
+            origins.setdefault(filler, Origin.SEEN)
+        for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
+            for filler, _ in self._by_lemma.get(lemma, collections.Counter()).most_common(2):
+                origins.setdefault(filler, Origin.BORROWED)
+        # The sort is stable, so fillers that were not seen keep the order of `relative`.
+        order = sorted(
+            origins, key=lambda f: (f is not None, -seen[f], origins[f] == Origin.OTHER_FRAME)
+        )
+        proposals = tuple(self.proposal((word,), f, origins[f]) for f in order[: MAX_PROPOSALS - 3])
+        shouted = token.isupper() and len(token) > 3 and english.analyze(word).classes
+        may_be_name = bool(
+            _NAME_TOKEN.fullmatch(token)
+            and (token != word or (_name_shape([word]) and word[0].isalpha()))
+            and not (shouted or word in english.PRONOUNS and len(word) < 2)
+        )
+        needs_context = (
+            may_be_name
+            or word in self._lengths
+            or quantities.may_start(word)
+            or not self._phrasal.isdisjoint(english.analyze(word).lemmas)
+        )
+        return _WordProposals(word, proposals, _rows(proposals), may_be_name, needs_context)
+
+    def _in_context(
+        self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
+    ) -> Sequence[Proposal]:
+        word, found = words[at], dict[tuple[int, Term | None], Origin]()
+        certain = False  # Whether the tokens can only be a number or a date.
+        if quantities.may_start(word):
+            date, number = quantities.read_date(words, at), quantities.read_number(words, at)
+            if date and (date[1] > 1 or sentence.tokens[at] != word or word[0].isdigit()):
+                found[date[1], date_filler(date[0])] = Origin.DATE
+                certain = len(date[0]) > 1 and (date[1] > 1 or not word.isdigit())
+            if number and not certain:
+                origin = Origin.ORDINAL if number[2] else Origin.NUMBER
+                found[number[1], constant_term(number[0])] = origin
+                certain = number[1] > 1 or not word.isalpha()
+        if not certain:
+            for length, filler, origin in self._several_words(words, at):
+                found.setdefault((length, filler), origin)
+            if known[at].may_be_name:
+                for length, filler, origin in self._names(sentence, known, at):
+                    found.setdefault((length, filler), origin)
+        if not found:
+            return known[at].proposals
+        extra = [self.proposal(tuple(words[at : at + n]), f, why) for (n, f), why in found.items()]
+        if certain:
+            return extra
+        lexemes = {proposal.lexeme for proposal in extra}
+        own = [p for p in known[at].proposals if p.lexeme not in lexemes]
+        return (own[:5] + extra + own[5:])[:MAX_PROPOSALS]
+
+    def _several_words(self, words: list[str], at: int) -> Iterator[tuple[int, Term, Origin]]:
+        """Phrasal verbs, hyphenated words and the lexicon's longer lexemes."""
+        for lemma in english.analyze(words[at]).lemmas:
+            for distance, particle in enumerate(words[at + 1 : at + 4]):
+                for frame in self._frames.get(f"{lemma}-{particle}", ())[:2]:
+                    yield 1 if distance else 2, concept(frame), Origin.PHRASAL
+        if words[at + 1 : at + 2] == ["-"] and at + 2 < len(words):
+            compound = f"{words[at]}-{english.analyze(words[at + 2]).lemmas[0]}"
+            if _CONCEPT.fullmatch(compound) and compound[0].isalpha() and compound[-1].isalpha():
+                yield 3, concept(compound), Origin.COMPOUND
+        for length in sorted(self._lengths.get(words[at], ())):
+            if at + length <= len(words):
+                for filler in self._by_words.get(tuple(words[at : at + length]), ()):
+                    yield length, filler, Origin.SEEN
+
+    def _names(
+        self, sentence: Sentence, known: list[_WordProposals], at: int
+    ) -> Iterator[tuple[int, Term, Origin]]:
+        """The run of capitalised tokens from `at`, and its first word, as the commonest types."""
+        tokens, offsets = sentence.tokens, sentence.offsets
+        if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
+            return
+        parts, spans = [tokens[at]], [(1, (tokens[at],))]
+        for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
+            token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
+            joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")
+            ends = known[end].may_be_name or (token.isascii() and token.isdigit())
+            if not (joins or ends):
+                break
+            parts = [*parts[:-1], parts[-1] + token] if glued else [*parts, token]
+            if ends:
+                spans.append((end + 1 - at, tuple(parts)))
+        for rank, (length, name) in enumerate(spans[:-3:-1]):
+            common = self._name_types[_name_shape(name)].most_common(4)
+            types = dict.fromkeys([*(entity_type for entity_type, _ in common), *_DEFAULT_NAME_TYPES])
+            for entity_type in list(types)[: 2 if rank else 4]:
+                origin = Origin.PART_OF_NAME if rank else Origin.NAME
+                yield length, name_filler(entity_type, name), origin

@@ -1,0 +1,76 @@
+"""Applies stage two's decisions to an underspecified graph, and keeps the result a valid AMR."""
+
+import dataclasses
+import re
+
+from ccg.amr.graph import Edge, Node, Reference, nodes
+
+_NUMBERED = re.compile(r"(op|snt)\d+")
+
+
+@dataclasses.dataclass
+class Resolution:
+    """Values for the placeholders of one graph.
+
+    Attributes:
+      roles: The role of each `REL` or `REL-of` edge.
+      referents: The node that each reference names. One without a referent is dropped.
+      mentions: For a node that only mentions an entity again, another node of that entity.
+      log_probability: Of all these decisions.
+    """
+
+    roles: dict[Edge, str] = dataclasses.field(default_factory=dict)
+    referents: dict[Edge, Node] = dataclasses.field(default_factory=dict)
+    mentions: dict[Node, Node] = dataclasses.field(default_factory=dict)
+    log_probability: float = 0.0
+
+
+def resolve(root: Node, resolution: Resolution) -> Node:
+    """Specifies the graph in place. Each entity is written where the tree first mentions it."""
+    order = nodes(root)
+    kept: dict[Node, Node] = {}  # For a node that is merged, the one that stays.
+    if resolution.mentions:
+        leader: dict[Node, Node] = {}
+        for mention, other in resolution.mentions.items():
+            if (a := _follow(mention, leader)) is not (b := _follow(other, leader)):
+                leader[a] = b
+        first: dict[Node, Node] = {}
+        for node in order:
+            entity = _follow(node, leader)
+            if (stays := first.setdefault(entity, node)) is node:
+                node.concept, node.start, node.end = entity.concept, entity.start, entity.end
+            else:
+                kept[node] = stays
+                stays.edges += node.edges
+    for node in order:
+        if node.edges and node not in kept:
+            node.edges = _specified(node, resolution, kept)
+    return root
+
+
+def _follow(node: Node, leader: dict[Node, Node]) -> Node:
+    while node in leader:
+        node = leader[node]
+    return node
+
+
+def _specified(node: Node, resolution: Resolution, kept: dict[Node, Node]) -> list[Edge]:
+    """The node's edges with their values, without repeats, and with no opN twice."""
+    found: dict[tuple[str, object], Edge] = {}
+    numbered: set[str] = set()
+    for edge in node.edges:
+        edge.role, target = resolution.roles.get(edge, edge.role), edge.target
+        if type(target) is Reference or target in kept:
+            target = resolution.referents.get(edge) if type(target) is Reference else target
+            if target is None:
+                continue
+            target = kept.get(target, target)
+            edge.target = Reference(target)
+        if (edge.role, target) in found and type(edge.target) is not Node:
+            continue
+        if edge.role[0] in "os" and (match := _NUMBERED.fullmatch(edge.role)):
+            while edge.role in numbered:
+                edge.role = f"{match[1]}{int(edge.role.removeprefix(match[1])) + 1}"
+            numbered.add(edge.role)
+        found[edge.role, target] = edge
+    return list(found.values())

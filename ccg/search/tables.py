@@ -1,0 +1,127 @@
+"""A semantic grammar and a lexicon's templates, compiled into integer look-up tables.
+
+Axes: S signs, P templates, A attributes, U unary rules, R = 2 rules for one pair of signs.
+"""
+
+import collections
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccg.categories import Atom, Category, Conjunct, Functor
+from ccg.lexicon import Template, with_attribute
+from ccg.semantic_grammar import (
+    ABSORB_LEFT,
+    ABSORB_RIGHT,
+    CLOSE,
+    COMBINATORS,
+    COORDINATOR,
+    EXTEND,
+    FIRST_UNARY,
+    OPEN,
+    SILENT,
+    Grammar,
+    Sign,
+    combinator,
+    combine,
+)
+
+NONE = 0  # The sign of nothing: no rule applies to it, and a rule that fails gives it.
+ROOT = 1  # The sign of a finished parse.
+ATTRIBUTES = ("", "sg", "pl")
+RULES_PER_PAIR = 2
+
+
+class RuleTables(NamedTuple):
+    """What each rule makes of each sign.
+
+    Attributes:
+      lexical: [P, A] The sign of a template with a lexeme's attribute.
+      binary: [S, S, R] For a left and a right sign: `sign << 5 | rule << 1 | head`, where `head`
+        is 1 if the right child holds the head word; 0 if there is no such rule.
+      unary: [S, U] The sign that each unary rule makes.
+    """
+
+    lexical: np.ndarray
+    binary: np.ndarray
+    unary: np.ndarray
+
+
+def innermost(category: Category) -> str:
+    """The name of the atom that a category gives in the end."""
+    while isinstance(category, Functor):
+        category = category.result
+    return category.name if isinstance(category, Atom) else ""
+
+
+def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[RuleTables, list[Sign]]:
+    """The tables, and the sign that each index stands for.
+
+    The signs are those of the templates and all that application, coordination and the unary rules
+    make of them. Composition alone would make endlessly many, so it may only give one of those.
+    Coordination is of atomic categories, so that no argument is used twice.
+    """
+    signs = [Sign(Atom("-", "")), Sign(grammar.root)]
+    index = {sign: number for number, sign in enumerate(signs)}
+
+    def intern(sign: Sign | None) -> int:
+        if sign is not None and sign not in index:
+            index[sign] = len(signs)
+            signs.append(sign)
+        return NONE if sign is None else index[sign]
+
+    lexical = [
+        [intern(Sign(with_attribute(t.category, a), grammar.sign(t).passes)) for a in ATTRIBUTES]
+        for t in templates
+    ]
+    unary_rules = range(FIRST_UNARY, FIRST_UNARY + len(grammar.unary_rules))
+    unary, found = [[NONE] * len(unary_rules)] * 2, []
+    by_result, by_argument = collections.defaultdict(list), collections.defaultdict(list)
+    composable = []
+
+    def record(rule: int, left: Sign, right: Sign, *, known_only: bool = False) -> None:
+        made = combine(rule, left, right)
+        if made is not None and (made[0] in index or not known_only):
+            found.append((index[left], index[right], intern(made[0]) << 5 | rule << 1 | made[1]))
+
+    def meet(primary: Sign, secondary: Sign) -> None:
+        assert isinstance(primary.category, Functor)
+        degree = secondary.category.arity - primary.category.argument.arity
+        for forward in (True, False):
+            rule = combinator(forward=forward, degree=degree)
+            pair = (primary, secondary) if forward else (secondary, primary)
+            if degree == 0:
+                record(rule, *pair)
+            elif 0 < rule < len(COMBINATORS):
+                composable.append((rule, *pair))
+
+    silent = [signs[intern(Sign(category))] for category in SILENT]
+    coordinator = signs[intern(Sign(COORDINATOR))]
+    while len(unary) < len(signs):  # Each sign meets the earlier ones; new signs join the end.
+        sign = signs[len(unary)]
+        category = sign.category
+        unary.append([intern(grammar.change(rule, sign)) for rule in unary_rules])
+        by_result[innermost(category)].append(sign)
+        for primary in by_argument[innermost(category)]:
+            meet(primary, sign)
+        if isinstance(category, Functor):
+            by_argument[innermost(category.argument)].append(sign)
+            for secondary in by_result[innermost(category.argument)]:
+                meet(sign, secondary)
+        for mark in silent:
+            record(ABSORB_RIGHT, sign, mark)
+            record(ABSORB_LEFT, mark, sign)
+        if isinstance(category, Atom) and grammar.coordinates(category):
+            record(OPEN, coordinator, sign)
+            opened = Sign(Conjunct(Atom(category.name, "")))
+            record(EXTEND, sign, opened)
+            record(CLOSE, sign, opened)
+    for rule, left, right in composable:
+        record(rule, left, right, known_only=True)
+
+    binary = np.zeros((len(signs), len(signs), RULES_PER_PAIR), np.int32)
+    for left_index, right_index, packed in found:
+        pair = binary[left_index, right_index]
+        pair[int(pair[0] != 0)] = packed
+    return RuleTables(np.array(lexical, np.int32), binary, np.array(unary, np.int32)), signs
