@@ -20,7 +20,8 @@ from ccg.errors import FormatError
 
 FORWARD, BACKWARD, EITHER = "/", "\\", "|"
 VARIABLES = frozenset("xX")  # The agreement variable, in SPF's and in CCGbank's spelling.
-MAX_LENGTH = 400  # Characters in a category; this also bounds its nesting.
+MAX_LENGTH = 10_000  # Characters in a category.
+MAX_DEPTH = 50  # Its levels of nesting.
 
 Bindings = dict[str, str]
 
@@ -37,7 +38,7 @@ class Atom(metaclass=_Interned):
     """An atomic category. The empty attribute matches any other."""
 
     __slots__ = ("name", "attribute", "text")
-    arity = 0
+    arity = depth = 0
 
     def __init__(self, name: str, attribute: str, /):
         self.name, self.attribute = name, attribute
@@ -53,11 +54,12 @@ class Atom(metaclass=_Interned):
 class Functor(metaclass=_Interned):
     """A category that seeks `argument` on the side of its slash and gives `result`."""
 
-    __slots__ = ("result", "slash", "argument", "arity", "text")
+    __slots__ = ("result", "slash", "argument", "arity", "depth", "text")
 
     def __init__(self, result: Category, slash: str, argument: Category, /):
         self.result, self.slash, self.argument = result, slash, argument
         self.arity: int = result.arity + 1
+        self.depth: int = max(result.depth, argument.depth) + 1
         self.text: str = slash.join(
             f"({part})" if isinstance(part, Functor) else part.text for part in (result, argument)
         )
@@ -73,7 +75,7 @@ class Conjunct(metaclass=_Interned):
     """An open coordination, `X[conj]`: a coordinator and the conjuncts found so far."""
 
     __slots__ = ("category", "text")
-    arity = 0
+    arity = depth = 0
 
     def __init__(self, category: Category, /):
         self.category = category
@@ -96,26 +98,28 @@ def parse_category(text: str) -> Category:
     """Reads a category. Slashes associate to the left, and a final `[conj]` marks the whole."""
     if len(text) > MAX_LENGTH:
         raise FormatError(f"a category is longer than {MAX_LENGTH} characters")
-    if text.endswith("[conj]"):
+    if text.endswith("[conj]") and not text.endswith("[conj][conj]"):
         return Conjunct(parse_category(text.removesuffix("[conj]")))
 
-    def operand(at: int) -> tuple[Category, int]:
+    def operand(at: int, depth: int) -> tuple[Category, int]:
+        if depth > MAX_DEPTH:
+            raise FormatError(f"a category is nested more than {MAX_DEPTH} deep")
         if text.startswith("(", at):
-            inner, at = chain(at + 1)
+            inner, at = chain(at + 1, depth + 1)
             if text.startswith(")", at):
                 return inner, at + 1
         elif match := _ATOM.match(text, at):
             return Atom(match[1], match[2] or ""), match.end()
         raise FormatError(f"{text!r} is not a category")
 
-    def chain(at: int) -> tuple[Category, int]:
-        category, at = operand(at)
+    def chain(at: int, depth: int) -> tuple[Category, int]:
+        category, at = operand(at, depth)
         while text.startswith((FORWARD, BACKWARD, EITHER), at):
-            argument, end = operand(at + 1)
+            argument, end = operand(at + 1, max(depth, category.depth + 1))
             category, at = Functor(category, text[at], argument), end
         return category, at
 
-    category, end = chain(0)
+    category, end = chain(0, 0)
     if end != len(text):
         raise FormatError(f"{text!r} is not a category")
     return category
