@@ -1,1 +1,39 @@
-"""CCG parsing: text to AMR graphs, and text to derivations."""
+"""CCG parsing: text to AMR graphs, and text to derivations.
+
+parser = ccg.load("amr")
+parses = parser.parse(["The boy wants to go."])
+print(ccg.dumps(parses, "penman"))
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ccg.errors import CcgError, FormatError
+from ccg.result import Parse
+
+if TYPE_CHECKING:
+    from models.parser import Parser
+
+__all__ = ["CcgError", "FormatError", "Parse", "dumps", "load"]
+__version__ = "0.1.0"
+
+
+def load(model: str | os.PathLike) -> Parser:
+    """The parser in a work directory, or the bundled one of that name, such as `amr` or `syntax`.
+
+    Raises:
+      CcgError: The model is missing or damaged.
+    """
+    from models.loading import load
+
+    return load(model)
+
+
+def dumps(parses: Iterable[Parse], format: str | None = None) -> str:
+    """The parses as one document, as the `parse` command writes it with that `--format`."""
+    from ccg.formats.writers import write_document
+
+    return write_document(list(parses), format)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ccg.derivation import Derivation
+from ccg.errors import CcgError
 
 if TYPE_CHECKING:
     import penman
@@ -110,3 +111,25 @@ class Parse:
         """For each variable of `amr`, the start and end (exclusive) of its characters in `text`."""
         at, spans = self.sentence.offsets, self.alignments or {}
         return {node: (at[start][0], at[end - 1][1]) for node, (start, end) in spans.items()}
+
+    def derivation_svg(self, *, semantics: bool = True) -> str:
+        """The derivation as a CCG proof in SVG, with or without its logical forms."""
+        from ccg.formats.svg import draw_derivation
+
+        if self.derivation is None:
+            raise CcgError(f"a failed parse has no derivation to draw ({self.reason})")
+        return draw_derivation(self.sentence.tokens, self.derivation, semantics=semantics)
+
+    def graph_svg(self) -> str:
+        """The AMR graph in SVG, with each node's words."""
+        from ccg.formats.svg import draw_graph
+
+        if self.analysis.amr_tree is None:
+            raise CcgError("only a semantic parse has a graph to draw")
+        words = {node: self.text[start:end] for node, (start, end) in self.offsets.items()}
+        return draw_graph(self.analysis.amr_tree, words)
+
+    def _repr_html_(self) -> str:
+        from ccg.formats.page import format_html
+
+        return format_html(self)

@@ -3,18 +3,19 @@
 import contextlib
 import gzip
 import os
+import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 from ccg.errors import CcgError, FormatError
 
 STANDARD_STREAM = "-"
 
 
-def _open(path: str | os.PathLike) -> IO[str]:
+def _open(path: str | os.PathLike) -> TextIO:
     # Undecodable bytes become surrogates, so that the error can name their line.
     if path == STANDARD_STREAM:
         return open(
@@ -60,3 +61,36 @@ def write_atomically(path: str | os.PathLike, data: str | bytes) -> None:
         with contextlib.suppress(OSError):
             partial.unlink()
         raise CcgError(f"{path}: cannot write the file ({error.strerror})") from None
+
+
+def _status(path: str | os.PathLike, stream: int) -> os.stat_result | None:
+    """The status of the regular file behind a path or a standard stream, if there is one."""
+    with contextlib.suppress(OSError):
+        status = os.stat(stream if path == STANDARD_STREAM else path)
+        return status if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+@contextlib.contextmanager
+def open_output(path: str | os.PathLike, *, inputs: Iterable[str]) -> Iterator[TextIO]:
+    """Opens a UTF-8 file for writing, unless it is one of `inputs` under any name.
+
+    A name ending in `.gz` is compressed, and `-` is standard output.
+    """
+    name = "standard output" if path == STANDARD_STREAM else path
+    target = _status(path, 1)
+    for source in filter(None, (_status(source, 0) for source in inputs)):
+        if target and os.path.samestat(source, target):
+            raise CcgError(f"{name} is also the input; name another file for the output")
+    try:
+        if path == STANDARD_STREAM:
+            file: TextIO = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+        else:
+            opener = gzip.open if os.fspath(path).endswith(".gz") else open
+            file = opener(path, "wt", encoding="utf-8")
+        with file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CcgError(f"{name}: cannot write the file ({error.strerror})") from None

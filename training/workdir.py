@@ -1,5 +1,6 @@
 """A training run's folder: its config, checkpoints, cached stages, metrics and final model."""
 
+import contextlib
 import hashlib
 import json
 import time
@@ -13,16 +14,16 @@ from ml_collections import ConfigDict
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
 
-CONFIG, METRICS = "config.json", "metrics.json"
+CONFIG, METRICS, _LOCK = "config.json", "metrics.json", ".lock"
 
 
-def to_json(value: Any) -> str:
+def to_json(value: Any, indent: int | None = 1) -> str:
     """Canonical JSON for settings and metrics, which may hold configs and NumPy values."""
 
     def plain(item: Any) -> Any:
         return item.to_dict() if isinstance(item, ConfigDict) else item.tolist()
 
-    return json.dumps(value, default=plain, indent=1, sort_keys=True) + "\n"
+    return json.dumps(value, default=plain, indent=indent, sort_keys=True) + "\n"
 
 
 def digest(settings: Any) -> str:
@@ -61,6 +62,21 @@ class Workdir:
             raise CcgError(f"{path} exists and is not a work directory; choose another --workdir")
         self.pin("config", config)
 
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other runs out of the folder while this one trains."""
+        try:
+            lock = filelock.FileLock(self.path / _LOCK).acquire(timeout=0)
+        except filelock.Timeout:
+            raise CcgError(f"another run is training in {self.path}") from None
+        with lock:
+            try:
+                yield
+            except CcgError:
+                if [file.name for file in self.path.glob("[!.]*")] == [CONFIG]:
+                    (self.path / CONFIG).unlink()  # Nothing was made: a corrected config may run.
+                raise
+
     def pin(self, name: str, values: Mapping[str, Any] | ConfigDict) -> None:
         """Records `values` in `name`.json, and refuses to resume if they have changed since."""
         file, text = self.path / f"{name}.json", to_json(values)
@@ -90,7 +106,7 @@ class Workdir:
         """
         folder = self.cache / f"{name}-{digest(settings)}"
         folder.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(folder / ".lock"):  # Another run may be making it now.
+        with filelock.FileLock(folder / _LOCK):  # Another run may be making it now.
             if not (finished := folder / "settings.json").exists():
                 make(folder)
                 write_atomically(finished, to_json(settings))

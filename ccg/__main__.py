@@ -1,0 +1,6 @@
+"""The installed `ccg` command, and `python -m ccg`."""
+
+from main import run
+
+if __name__ == "__main__":
+    run()

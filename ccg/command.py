@@ -1,0 +1,134 @@
+"""The command line's grammar: its commands, their absl flags, and their help."""
+
+import difflib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from absl import flags
+
+from ccg.errors import CcgError
+from ccg.textio import read_lines
+
+# Each command's summary and flags. `train` is the default.
+COMMANDS = {
+    "train": ("Train, save and evaluate a parser.", "config workdir cache"),
+    "parse": (
+        "Parse one sentence a line.",
+        "model input output format beam nbest tokenized split lexicon",
+    ),
+    "evaluate": ("Score a model on a gold file, as JSON.", "model input output beam lexicon"),
+    "lexicon": ("Print an AMR model's lexicon.", "model output lexicon"),
+    "convert": ("Convert CoNLL-U dependencies to AUTO derivations.", "input output language"),
+    "sweep": ("Train a grid of configs, and tabulate it.", "config grid workdir cache"),
+}
+_REQUIRED = "config", "model", "grid"
+_EXAMPLES = """\
+  {0} --config=configs/sr_amr.py:little_prince --workdir=runs/lp --config.seed=1
+  {0} parse --model=runs/lp --input=in.txt --output=out.amr
+  {0} evaluate --model=runs/lp --input=gold.amr"""
+
+
+class UsageError(CcgError):
+    """A mistake on the command line."""
+
+
+class Request(NamedTuple):
+    """A command, its flags, and the `--config.*` arguments, which only a config can check."""
+
+    command: str
+    flags: flags.FlagValues
+    overrides: list[str]
+
+
+def _define(command: str) -> flags.FlagValues:
+    values = flags.FlagValues()
+    texts = {
+        "config": "FILE[:CORPUS,PRESET,...]. Set any field with --config.FIELD=VALUE.",
+        "workdir": "Where the run is kept and resumed. Default: a folder under runs/.",
+        "cache": "A folder of cached stages to share with other runs.",
+        "model": "A work directory, or a bundled model such as amr or syntax.",
+        "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
+        "html, trace. Default: penman for AMR, auto for syntax.",
+        "lexicon": "A text file of lexical entries to add to an AMR model.",
+    }
+    for name, text in texts.items():
+        flags.DEFINE_string(name, None, text, values)
+    flags.DEFINE_string("input", "-", "A UTF-8 file, which may be .gz, or standard input.", values)
+    flags.DEFINE_string("output", "-", "A file, which may be .gz, or standard output.", values)
+    flags.DEFINE_integer("beam", None, "The beam size. Default: the model's.", 1, None, values)
+    flags.DEFINE_integer("nbest", 1, "How many parses to write for a sentence.", 1, None, values)
+    flags.DEFINE_bool("tokenized", False, "Split tokens at white space only.", values)
+    flags.DEFINE_bool("split", False, "The input is running text: split its sentences.", values)
+    flags.DEFINE_enum("language", "auto", ["auto", "english", "plain"], "The conventions.", values)
+    flags.DEFINE_multi_string("grid", None, "FIELD=VALUE,VALUE,... for one axis.", values)
+    values.remove_flag_values([name for name in values if name not in COMMANDS[command][1].split()])
+    values.set_gnu_getopt()
+    return values
+
+
+def help_text(program: str, arguments: Sequence[str]) -> str:
+    """The help of the command that the arguments name, or else the list of commands."""
+    if command := next((argument for argument in arguments if argument in COMMANDS), None):
+        values = _define(command)
+        return (
+            f"Usage: {program} {command} [flags]\n\n{COMMANDS[command][0]}\n"
+            + values.get_help(include_special_flags=False).split(":\n", 1)[1].join("\n\n")
+            + "  --flagfile: A file of more flags, one a line."
+        )
+    commands = "\n".join(f"  {name:<10}{summary}" for name, (summary, _) in COMMANDS.items())
+    return (
+        f"Usage: {program} [COMMAND] [flags]\n\n{commands}\n\nWith no command, --config trains. "
+        f"`{program} COMMAND --help` lists a command's flags.\n\n{_EXAMPLES.format(program)}"
+    )
+
+
+def _expand(arguments: Sequence[str], within: tuple[str, ...] = ()) -> Iterator[str]:
+    """The arguments, with each flag file replaced by its lines."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        if not (match := re.fullmatch(r"--?flagfile(?:=(.*))?", argument)):
+            yield argument
+            continue
+        if (path := match[1] or next(remaining, "")) in within:
+            raise UsageError(f"the flag file {path} includes itself")
+        lines = [line.strip() for line in read_lines(path)]
+        kept = [line for line in lines if line and not line.startswith(("#", "//"))]
+        yield from _expand(kept, (*within, path))
+
+
+def _unknown(what: str, name: str, known: Sequence[str]) -> UsageError:
+    close = difflib.get_close_matches(name, known, 1)
+    hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
+    return UsageError(f"{what} {name}; {hint}")
+
+
+def read_request(arguments: Sequence[str]) -> Request:
+    """Reads a command line, without the program's name."""
+    arguments = list(_expand(arguments))
+    bare = (  # Not a flag, and not the value in `--flag value`.
+        at
+        for at, (before, argument) in enumerate(itertools.pairwise(["", *arguments]))
+        if not argument.startswith("-") and not re.fullmatch(r"-[^=]+", before)
+    )
+    command = "train" if (at := next(bare, None)) is None else arguments.pop(at)
+    if command not in COMMANDS:
+        raise _unknown("there is no command", command, list(COMMANDS))
+    values = _define(command)
+    try:
+        _, *rest = values(["ccg", *arguments], known_only=True)
+    except flags.Error as error:
+        raise UsageError(str(error)) from None
+    for argument in rest:
+        if "config" in values and re.match(r"--?(no)?config\.", argument):
+            continue
+        if argument.startswith("--"):
+            known = [f"--{name}" for name in values]
+            raise _unknown(f"{command} has no flag", argument.split("=")[0], known)
+        if "config" not in values:
+            raise UsageError(f"unexpected argument {argument!r}; name a file with --input=FILE")
+    for name in _REQUIRED:
+        if name in values and not values[name].value:
+            raise UsageError(f"{command} needs --{name}: {values[name].help}")
+    return Request(command, values, rest)

@@ -1,0 +1,177 @@
+"""Every output format, by name. Each takes n-best lists, and writes something for a failure."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ccg.derivation import FRAGMENT, Derivation, leaf
+from ccg.errors import CcgError
+from ccg.formats import auto, candc, latex, page, penman
+from ccg.formats.parg import format_parg
+from ccg.formats.proof import format_text, printable
+from ccg.formats.trace import shift_reduce_trace
+from ccg.result import Parse, Sentence
+
+# Takes a parse, its input's number, and its rank, which is None unless n-best lists are written.
+ParseWriter = Callable[[Parse, int, int | None], str]
+
+
+def to_record(parse: Parse) -> dict[str, Any]:
+    """The parse as plain JSON values."""
+    text, tokens, offsets = parse.sentence
+    record: dict[str, Any] = {"text": text, "tokens": list(tokens), "offsets": offsets}
+    return (
+        record
+        | _analysis_record(parse)
+        | {"alternatives": [_analysis_record(other) for other in parse.alternatives]}
+    )
+
+
+def _analysis_record(parse: Parse) -> dict[str, Any]:
+    record: dict[str, Any] = {"status": parse.status, "score": parse.score, "reason": parse.reason}
+    if (tree := parse.analysis.amr_tree) is not None:
+        form, characters = parse.logical_form, parse.offsets
+        return record | {
+            "amr": penman.format_graph(tree),
+            "logical_form": None if form is None else str(form),
+            "alignments": {
+                node: {"tokens": span, "characters": characters[node]}
+                for node, span in (parse.alignments or {}).items()
+            },
+        }
+    derivation = parse.derivation
+    leaves = derivation.leaves() if derivation else []
+    return record | {
+        "supertags": [step.category.text for step in leaves],
+        "pos": [step.pos for step in leaves],
+        "auto": derivation and auto.format_auto(derivation),
+        "dependencies": [
+            found._asdict() | {"category": found.category.text}
+            for found in parse.dependencies or ()
+        ],
+        "optimal": parse.optimal,
+        "explored": parse.explored,
+    }
+
+
+def _tree(parse: Parse) -> Derivation:
+    """The derivation. A failure is one leaf over the whole text, for formats that need a tree."""
+    return parse.derivation or leaf(FRAGMENT, " ".join(parse.sentence.tokens) or "_", 0)
+
+
+def _name(number: int, rank: int | None) -> str:
+    return f"{number}.{rank}" if rank else str(number)
+
+
+def _auto(parse: Parse, number: int, rank: int | None) -> str:
+    header = f"ID={_name(number, rank)} PARSER=ccg NUMPARSE=1 STATUS={parse.status}"
+    score = "" if parse.score is None else f" SCORE={parse.score:.4f}"
+    return f"{header}{score}\n{auto.format_auto(_tree(parse))}\n"
+
+
+def _one_line(content_fn: Callable[[Parse], str]) -> ParseWriter:
+    def write(parse: Parse, number: int, rank: int | None) -> str:
+        score = "" if parse.score is None else f"{parse.score:.4f}"
+        return (f"{number}\t{rank}\t{score}\t" if rank else "") + content_fn(parse) + "\n"
+
+    return write
+
+
+def _logical_form(parse: Parse) -> str:
+    return "" if parse.logical_form is None else str(parse.logical_form)
+
+
+def _supertags(parse: Parse) -> str:
+    return " ".join(
+        f"{auto.escape(step.word).replace('|', '-BAR-')}|{step.pos or auto.NO_POS}|{step.category}"
+        for step in _tree(parse).leaves()
+    )
+
+
+def _dependencies(parse: Parse, number: int, rank: int | None) -> str:
+    return format_parg(_name(number, rank), parse.sentence.tokens, parse.dependencies or ())
+
+
+def _xml(parse: Parse, number: int, rank: int | None) -> str:
+    return candc.format_xml(_tree(parse), sentence=number, id=rank or 1, status=parse.status) + "\n"
+
+
+def _headed(mark: str, body_fn: Callable[[Parse, Derivation], str]) -> ParseWriter:
+    def write(parse: Parse, number: int, rank: int | None) -> str:
+        heading = printable(f"{mark} {_name(number, rank)} ({page.summary(parse)}): {parse.text}")
+        body = f"{body_fn(parse, parse.derivation)}\n" if parse.derivation else ""
+        return f"{heading}\n{body}\n"
+
+    return write
+
+
+class Format(NamedTuple):
+    """An output format.
+
+    Attributes:
+      kinds: The kinds of parser whose results it can hold.
+      nested: Whether the best parse's entry holds its alternatives.
+    """
+
+    write_parse: ParseWriter
+    kinds: tuple[str, ...] = ("amr", "syntax")
+    header: str = ""
+    footer: str = ""
+    nested: bool = False
+
+    def write(self, parse: Parse, number: int, ranked: bool = False) -> str:
+        """The text for one input. With `ranked`, that of its whole n-best list."""
+        if self.nested or not ranked:
+            return self.write_parse(parse, number, None)
+        parses = enumerate((parse, *parse.alternatives), 1)
+        return "".join(self.write_parse(each, number, rank) for rank, each in parses)
+
+
+FORMATS = {
+    "penman": Format(lambda *entry: penman.format_parse(*entry) + "\n\n", ("amr",)),
+    "jsonl": Format(lambda p, n, _: json.dumps({"id": n} | to_record(p)) + "\n", nested=True),
+    "lf": Format(_one_line(_logical_form), ("amr",)),
+    "auto": Format(_auto),
+    "supertags": Format(_one_line(_supertags)),
+    "deps": Format(_dependencies, ("syntax",)),
+    "xml": Format(_xml, header=candc.HEADER, footer=candc.FOOTER),
+    "text": Format(_headed("#", lambda parse, tree: format_text(parse.tokens, tree))),
+    "latex": Format(
+        _headed("%", lambda parse, tree: latex.format_latex(parse.tokens, tree)),
+        header=latex.HEADER,
+        footer=latex.FOOTER,
+    ),
+    "html": Format(
+        lambda parse, *place: page.format_html(parse, f"{_name(*place)}.") + "\n",
+        header=page.HEADER,
+        footer=page.FOOTER,
+    ),
+    "trace": Format(
+        _headed("#", lambda parse, tree: "\n".join(shift_reduce_trace(parse.tokens, tree)))
+    ),
+}
+
+
+def agenda_format(trace_fn: Callable[[Sentence], Iterable[str]]) -> Format:
+    """The `trace` format of a parser that reports its own search: one trace for each input."""
+    write = _headed("#", lambda parse, _: "\n".join(map(printable, trace_fn(parse.sentence))))
+    return Format(write, nested=True)
+
+
+def find_format(name: str | None, kind: str) -> Format:
+    """The named format, or the default one, for a kind of parser."""
+    name = name or ("penman" if kind == "amr" else "auto")
+    if name not in FORMATS or kind not in FORMATS[name].kinds:
+        offered = ", ".join(key for key, found in FORMATS.items() if kind in found.kinds)
+        raise CcgError(f"{kind} models have no format {name!r}; choose from {offered}")
+    return FORMATS[name]
+
+
+def write_document(parses: Sequence[Parse], name: str | None = None) -> str:
+    """A whole document of parses from one parser, numbered from 1."""
+    if not parses:
+        return ""
+    found = find_format(name, "syntax" if parses[0].analysis.amr_tree is None else "amr")
+    ranked = any(parse.alternatives for parse in parses)
+    entries = (found.write(parse, number, ranked) for number, parse in enumerate(parses, 1))
+    return found.header + "".join(entries) + found.footer

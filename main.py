@@ -1,0 +1,123 @@
+"""The command: `python main.py --help`. Installed, it is `ccg`.
+
+Each command imports what it needs when it runs, so that help and flag errors are quick.
+"""
+
+import itertools
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import ccg
+from ccg.command import Request, UsageError, help_text, read_request
+from ccg.textio import open_output, read_lines
+
+PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
+REAL_CORPORA = {"amr": "sr_amr.py:little_prince", "syntax": "astar_ccg.py:ud_english"}
+
+
+def _write(request: Request, pieces: Iterable[str]) -> None:
+    """Writes to `--output`, which is left alone until the first piece is ready."""
+    values, pieces = request.flags, iter(pieces)
+    inputs = [values[name].value for name in ("input", "lexicon") if name in values]
+    first = next(pieces)
+    with open_output(values.output, inputs=filter(None, inputs)) as output:
+        for piece in itertools.chain([first], pieces):
+            output.write(piece)
+            output.flush()
+
+
+def _load(request: Request) -> Any:
+    parser: Any = ccg.load(request.flags.model)
+    if parser.kind != "amr" and (request.flags.lexicon or request.command == "lexicon"):
+        raise ccg.CcgError("only AMR models have a lexicon; a syntax model has a supertagger")
+    if request.flags.lexicon:
+        parser.add_entries(request.flags.lexicon)
+    return parser
+
+
+def train(request: Request) -> None:
+    from training.run import default_workdir, load_config, train
+    from training.workdir import to_json
+
+    config = load_config(request.flags.config, request.overrides)
+    workdir = request.flags.workdir or default_workdir(config)
+    print(to_json(train(config, workdir, request.flags.cache)), end="", flush=True)
+    print(f"To parse with this model:\n  {PROGRAM} parse --model={workdir}", file=sys.stderr)
+    if config.corpus == "sample":
+        print(
+            "This was the small embedded sample, so the scores mean little. For a real corpus:\n"
+            f"  {PROGRAM} --config=configs/{REAL_CORPORA[config.parser]}",
+            file=sys.stderr,
+        )
+
+
+def parse(request: Request) -> None:
+    from ccg.sentences import split_sentences
+    from ccg.streaming import parse_stream
+
+    values, lines = request.flags, read_lines(request.flags.input)
+    lines = split_sentences(lines) if values.split else lines
+    options = {name: values[name].value for name in ("format", "beam", "nbest", "tokenized")}
+    _write(request, parse_stream(_load(request), lines, **options))
+
+
+def evaluate(request: Request) -> None:
+    from training.run import evaluate
+    from training.workdir import to_json
+
+    metrics = evaluate(_load(request), request.flags.input, request.flags.beam)
+    _write(request, [to_json(metrics, indent=None)])
+
+
+def lexicon(request: Request) -> None:
+    _write(request, [str(_load(request).lexicon).rstrip("\n") + "\n"])
+
+
+def convert(request: Request) -> None:
+    from training.conversion.convert import convert_file
+
+    values = request.flags
+    with open_output(values.output, inputs=[values.input]) as output:
+        report = convert_file(values.input, output, language=values.language)
+    print(json.dumps(report, indent=1), file=sys.stderr)
+
+
+def sweep(request: Request) -> None:
+    from experiments.sweep import sweep
+
+    values = request.flags
+    print(sweep(values.config, request.overrides, values.grid, values.workdir, values.cache))
+
+
+def run() -> None:
+    """Runs the command in `sys.argv`. Whatever the user can fix is one line on standard error."""
+    arguments = sys.argv[1:]
+    logging.getLogger("penman").setLevel(logging.ERROR)  # It remarks on every repeated triple.
+    try:
+        if arguments == ["--version"]:
+            print(ccg.__version__)
+        elif (
+            not arguments or {"-h", "--help", "--helpfull"} & {*arguments} or arguments[0] == "help"
+        ):
+            print(help_text(PROGRAM, arguments))
+        else:
+            request = read_request(arguments)
+            commands = train, parse, evaluate, lexicon, convert, sweep
+            {command.__name__: command for command in commands}[request.command](request)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (ccg.CcgError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,38 @@
+"""Opens a model by its folder or its bundled name."""
+
+import os
+from pathlib import Path
+
+from ccg.errors import CcgError
+from models.compilation import cache_compilations
+from models.parser import Parser
+from models.storage import MANIFEST, ModelFolder
+
+BUNDLED = Path(__file__).with_name("bundled")
+
+
+def find_model(model: str | os.PathLike) -> Path:
+    """The folder of a model. A bundled name wins over a folder of that name: write `./amr`."""
+    bundled = sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}"))
+    if model in bundled:
+        return BUNDLED / model
+    if not os.path.isdir(folder := os.path.expanduser(model)):
+        names = ", ".join(bundled) or "none"
+        raise CcgError(f"there is no model folder {model}; the bundled models are: {names}")
+    return Path(folder)
+
+
+def load(model: str | os.PathLike) -> Parser:
+    """The parser in a model folder. Only that kind of parser is imported."""
+    folder = find_model(model)
+    kind = ModelFolder(folder).kind
+    cache_compilations()
+    if kind == "amr":
+        from models.amr.parser import AmrParser
+
+        return AmrParser.restore(folder)
+    if kind == "syntax":
+        from models.syntax.parser import SyntaxParser
+
+        return SyntaxParser.restore(folder)
+    raise CcgError(f"{folder} holds an unknown kind of model, {kind!r}")
