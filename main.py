@@ -61,7 +61,7 @@ def parse(request: Request) -> None:
 
     values, lines = request.flags, read_lines(request.flags.input)
     lines = split_sentences(lines) if values.split else lines
-    options = {name: values[name].value for name in ("format", "beam", "nbest", "tokenized")}
+    options = {name: getattr(values, name) for name in ("format", "beam", "nbest", "tokenized")}
     _write(request, parse_stream(_load(request), lines, **options))
 
 

@@ -90,8 +90,9 @@ def _from_host(saved: Mapping[str, np.ndarray], like: State) -> State:
         return np.array(array) if isinstance(old, np.ndarray) else type(old)(array)
 
     leaves, structure = jax.tree.flatten(like)
-    return structure.unflatten(
-        [restore(saved[str(at)], x) if str(at) in saved else x for at, x in enumerate(leaves)]
+    return jax.tree.unflatten(
+        structure,
+        [restore(saved[str(at)], x) if str(at) in saved else x for at, x in enumerate(leaves)],
     )
 
 

@@ -12,7 +12,6 @@ from ml_collections import ConfigDict, config_flags
 
 from ccg.errors import CcgError
 from models.compilation import cache_compilations
-from models.parser import Parser
 from training.workdir import Workdir, digest, flatten
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -80,11 +79,12 @@ def train(config: ConfigDict, path: str | Path, cache: str | Path | None = None)
     return metrics
 
 
-def evaluate(parser: Parser, path: str, beam: int | None = None) -> dict[str, Any]:
+def evaluate(parser: Any, path: str, beam: int | None = None) -> dict[str, Any]:
     """The parser's scores on a gold file."""
-    evaluate_parser: Any
     if parser.kind == "amr":
-        from training.amr.evaluate import evaluate as evaluate_parser
-    else:
-        from training.syntax.evaluate import evaluate as evaluate_parser
-    return evaluate_parser(parser, path, beam=beam)
+        from training.amr.evaluate import evaluate as evaluate_amr
+
+        return evaluate_amr(parser, path, beam=beam)
+    from training.syntax.evaluate import evaluate as evaluate_syntax
+
+    return evaluate_syntax(parser, path, beam=beam)
