@@ -111,8 +111,8 @@ def coindex(
     for gap, before in gaps:
         if before < len(nouns) and not (subject_control and before):
             names[gap] = nouns[before]  # An object, or the noun of "which book" or "whose book".
-        elif before:
-            names[gap] = nouns[0]  # The subject, or the noun that a relative clause modifies.
+        elif before:  # The subject, or the noun that a relative clause modifies.
+            names[gap] = nouns[0 if subject_control else before - 1]
         elif extracts:
             names[gap] = SELF
     if target(category).text == "S[to]":

@@ -1,0 +1,1 @@
+"""Converts Universal Dependencies trees to CCG derivations."""

@@ -1,0 +1,1 @@
+"""CCGbank's conventions for English, from Penn tags, features and enhanced dependencies."""

@@ -1,0 +1,322 @@
+"""Makes function words the heads that they are in CCGbank, where UD has content words."""
+
+from training.conversion.tree import FIRST, Node, Tree
+
+FINITE = ("VBD", "VBZ", "VBP", "MD")
+SUBJECTS = ("nsubj", "csubj", "expl")
+ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate", "pied")
+_NOMINAL_TAGS = ("NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET", "PUNCT")
+_NOMINAL_RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "expl", "appos", "vocative")
+_INSIDE_NOUN = ("amod", "compound", "nummod", "goeswith", "flat")
+_OF_THE_CLAUSE = (*SUBJECTS, "mark", "aux", "cop", "parataxis", "discourse", "vocative")
+_DEGREE = (
+    "very so too quite pretty more most less least as how that extremely rather fairly much "
+    "highly completely totally super somewhat incredibly absolutely real far slightly well"
+).split()
+_ADJECTIVE_PREPOSITIONS = ("of", "to", "with", "about", "for", "than", "from", "at", "as")
+
+
+def kind(node: Node) -> str:
+    """The relation without its subtype."""
+    return node.relation.partition(":")[0]
+
+
+def context(node: Node) -> Node:
+    """The first conjunct, whose relation the others share."""
+    while node.relation == "conj" and node.head.parent is not None:
+        node = node.head
+    return node
+
+
+def is_verb(node: Node) -> bool:
+    return node.word.upos in ("VERB", "AUX") or node.function == "auxiliary"
+
+
+def verb_form(node: Node) -> str:
+    """The attribute of the verb's `S`, in a statement."""
+    tag = node.word.xpos
+    if tag == "VBN":
+        first = context(node)
+        perfect = first.relation == "complement" and first.head.word.lemma == "have"
+        perfect = perfect or node.word.lemma == "be"
+        return "pt" if perfect and node.word.features.get("Voice") != "Pass" else "pss"
+    if tag == "VB":
+        return "dcl" if node.find(*SUBJECTS) and not _marked_by_to(node) else "b"
+    return "ng" if tag == "VBG" else "dcl"
+
+
+def _marked_by_to(node: Node) -> bool:
+    return any(mark.word.xpos == "TO" for mark in node.find("mark"))
+
+
+def _before_argument(child: Node) -> bool:
+    """Whether it lies between its head and an argument on the right, and so cannot rise."""
+    later = (other.position for other in child.head.find(*ARGUMENTS) if kind(other) not in SUBJECTS)
+    return not child.precedes_head and child.position < max(later, default=-1)
+
+
+def join_names(tree: Tree) -> None:
+    """Makes the last word of a name or a fixed expression its head.
+
+    The words of a fixed preposition, such as "because of", each become a preposition.
+    """
+    for node in tree.root.walk():
+        parts = [part for part in node.find("flat", "fixed", "goeswith") if not part.precedes_head]
+        if not parts:
+            continue
+        if node.relation in ("case", "mark") and parts[0].relation == "fixed":
+            for part in parts:
+                part.attach(node.head, node.relation)
+        elif not is_verb(node) or parts[0].relation != "goeswith":
+            last = parts[-1]
+            node.yield_to(last, "goeswith", lambda _: True)
+            if parts[0].relation != "flat":  # The first word carries the tags of the whole.
+                last.word = last.word._replace(upos=node.word.upos, xpos=node.word.xpos)
+
+
+def flatten_compounds(tree: Tree) -> None:
+    """Makes each word of a noun's compound modifier modify the noun, as in CCGbank."""
+    for node in tree.root.walk():
+        if node.relation == "compound" and node.precedes_head and not node.find("det", "case"):
+            hyphenated = tree.words[int(node.position) - 1].relation == "punct"
+            for part in node.find("compound", "goeswith"):
+                if part.precedes_head and not hyphenated:
+                    part.attach(node.head)
+
+
+def raise_auxiliaries(tree: Tree) -> None:
+    """Makes each auxiliary and copula a verb whose argument is the phrase that it supports."""
+    for node in tree.root.walk():
+        origin = node.position
+        for verb in sorted(node.find("aux", "cop"), key=lambda v: _scope(v, origin)):
+            copula = verb.relation == "cop"
+            verb.function = "auxiliary"
+            rises = _of_copula if copula else _of_auxiliary
+            rising = [child for child in node.children if child is not verb and rises(child, verb)]
+            node = node.yield_to(verb, "predicate" if copula else "complement", rising.__contains__)
+
+
+def _scope(verb: Node, origin: float) -> tuple[bool, float]:
+    """Innermost first: the copula, then the auxiliaries from right to left."""
+    return verb.relation != "cop", -verb.position
+
+
+def _beyond(child: Node, word: Node) -> bool:
+    """Whether `word` lies between the child and their head."""
+    low, high = sorted((child.position, child.head.position))
+    return low < word.position < high
+
+
+def _follows(child: Node, verb: Node) -> bool:
+    """Whether the child is an adverb that comes straight after the verb, or after another such."""
+    between = [c for c in child.head.children if verb.position < c.position <= child.position]
+    return (
+        verb.position < child.position < child.head.position
+        and kind(child) == "advmod"
+        and all(kind(c) in ("advmod", "nsubj", "expl") for c in between)
+    )
+
+
+def _of_auxiliary(child: Node, verb: Node) -> bool:
+    host = child.head
+    if kind(child) in _OF_THE_CLAUSE:
+        inside = verb.position < child.position and kind(child) in (
+            "parataxis",
+            "discourse",
+            "vocative",
+        )
+        return not (inside and (child.precedes_head or _before_argument(child)))
+    if child.relation == "conj":
+        own = (
+            child.find(*SUBJECTS, "mark")
+            or is_verb(child)
+            and verb_form(child) != _form(host, verb, child)
+        )
+        return bool(own) and not _before_argument(child)
+    if child.precedes_head and (kind(child) in ARGUMENTS or has_wh_word(child)):
+        return child.relation == "ccomp"  # Anything else was extracted.
+    return _beyond(child, verb) or _follows(child, verb)
+
+
+def _form(host: Node, verb: Node, conjunct: Node) -> str:
+    """The form that a conjunct needs to share the auxiliary."""
+    if host.word.xpos == "VBN" and conjunct.word.xpos == "VBN":
+        return verb_form(conjunct)
+    return {"VB": "b", "VBG": "ng"}.get(host.word.xpos, "")
+
+
+def _of_copula(child: Node, verb: Node) -> bool:
+    host, relation = child.head, kind(child)
+    if relation in _OF_THE_CLAUSE:
+        return True
+    if relation == "case":
+        return False
+    if _beyond(child, verb):
+        return True
+    if child.precedes_head and not verb.precedes_head:  # "So what is it?"
+        return relation in ("cc", "advcl", "obl", "advmod") and not is_wh_word(child)
+    if relation == "conj":
+        return is_verb(child) and child.word.xpos != "VBN" or bool(child.find(*SUBJECTS, "mark"))
+    adjective = host.word.upos in ("ADJ", "ADV") and not host.find("det", "case")
+    if child.precedes_head:
+        graded = child.word.lemma in _DEGREE and (adjective or host.find("amod"))
+        return _follows(child, verb) and not graded
+    if adjective and (_before_argument(child) or takes_preposition(host, child)):
+        return False
+    if adjective and any(mark.word.lemma in ("than", "as") for mark in child.find("mark")):
+        return False
+    return relation in ("obl", "advcl", "advmod") and child.word.lemma not in ("enough", "else")
+
+
+def preposition(node: Node) -> str:
+    """The first preposition of a phrase, before or after it has become the head."""
+    marks = [node] if node.function in ("case", "mark") else node.find("case", "mark")
+    clause = node.find("complement")[0] if node.function == "mark" else node
+    if marks and kind(node) == "advcl" and (clause.word.xpos != "VBG" or clause.find(*SUBJECTS)):
+        return ""
+    return marks[0].word.lemma if marks else ""
+
+
+def takes_preposition(adjective: Node, phrase: Node) -> bool:
+    """Whether the phrase is the adjective's `PP` argument."""
+    right = [
+        c for c in adjective.find("obl", "nmod", "advcl") if not c.precedes_head and preposition(c)
+    ]
+    return right[:1] == [phrase] and preposition(phrase) in _ADJECTIVE_PREPOSITIONS
+
+
+def is_wh_word(node: Node) -> bool:
+    refers = any(relation == "ref" for relation, _ in node.word.enhanced)
+    return refers or node.word.xpos in ("WDT", "WP", "WP$", "WRB")
+
+
+def has_wh_word(phrase: Node) -> bool:
+    """Whether a wh-word is the phrase's head, or specifies it: "how many books", "some of whom"."""
+    inner = phrase.find("det", "nmod", "amod", "advmod", "nummod")
+    return is_wh_word(phrase) or not is_verb(phrase) and any(map(has_wh_word, inner))
+
+
+def _is_nominal(node: Node) -> bool:
+    if node.function or node.relation in ("det", "det:predet", "case", "mark", "cc"):
+        return False
+    if node.is_gap or node.word.xpos in ("PRP$", "WP$") and node.relation == "nmod:poss":
+        return False
+    if node.find("det", "nmod:poss"):
+        return True
+    first = context(node)
+    if is_verb(node):
+        return kind(first) in ("nsubj", "obj") and not node.find(*ARGUMENTS, "mark")
+    if node.word.xpos == "WRB" or node.word.upos == "ADP":
+        return False
+    nominal_place = kind(first) in _NOMINAL_RELATIONS and node.word.upos != "ADV"
+    return node.word.upos in _NOMINAL_TAGS or nominal_place or bool(node.find("case"))
+
+
+def raise_markers(tree: Tree) -> None:
+    """Makes determiners, prepositions, complementisers and fronted wh-phrases heads."""
+    for node in tree.root.walk():
+        if _is_nominal(node):
+            node = _raise_determiner(node)
+        markers = node.find("case", "mark", "filler")
+        for marker in markers:
+            if marker.word.xpos == "POS" and not marker.precedes_head:
+                marker.function = "possessive"
+                node.yield_to(marker, "complement", lambda c, m=marker: _beyond(c, m))
+                node.rank, node = FIRST, marker
+        for marker in reversed(markers):
+            if marker.parent is node and marker.precedes_head:
+                node = _raise_marker(node, marker)
+
+
+def _raise_determiner(noun: Node) -> Node:
+    noun.function = "noun"
+    determiners = [
+        child
+        for child in noun.find("det", "nmod:poss")
+        if child.precedes_head and child.relation != "det:predet"
+    ]
+    if not determiners:
+        if kind(context(noun)) in _INSIDE_NOUN and not noun.find("case"):
+            return noun
+        modified = any(child.precedes_head for child in noun.find(*_INSIDE_NOUN))
+        if noun.word.upos in ("PRON", "DET") and not modified:
+            noun.function = "pronoun"
+            return noun
+    determiner = determiners[-1] if determiners else None
+    fronted = noun.relation == "filler" and determiner is not None
+    inner = min((c.position for c in noun.find(*_INSIDE_NOUN)), default=noun.position)
+
+    def rises(child: Node) -> bool:
+        if child.precedes_head:
+            if determiner:
+                return child.position < determiner.position or kind(child) in ("case", "mark")
+            counts = child.relation == "advmod" and noun.word.upos == "NUM"
+            return child.position < inner and not counts or kind(child) in ("case", "mark")
+        if fronted or _before_argument(child):
+            return child.relation == "case"
+        if child.relation == "conj":
+            alike = (child.find("inner") or [child])[0].word.upos == "PROPN"
+            return not (
+                _is_bare(child)
+                and (determiner or inner < noun.position)
+                and alike == (noun.word.upos == "PROPN")
+            )
+        return kind(child) not in (*_INSIDE_NOUN, *ARGUMENTS) or child.relation == "amod"
+
+    for clause in noun.find("acl"):  # "The fact that it works."
+        if clause.relation == "acl" and clause.function == "mark" and clause.word.lemma == "that":
+            nearest = next(child for child in noun.children if not child.precedes_head)
+            clause.relation = "ccomp" if clause is nearest else "acl"
+    rising = [child for child in noun.children if child is not determiner and rises(child)]
+    first_right = min((c.position for c in rising if not c.precedes_head), default=float("inf"))
+    rising += [c for c in noun.children if c.position > first_right and c not in rising]
+    if determiner:
+        top = noun.yield_to(determiner, "complement", rising.__contains__)
+    else:
+        top = noun.wrap(rising.__contains__)
+    top.function = "determiner"
+    for conjunct in noun.find("conj"):
+        if _is_bare(conjunct):
+            _unwrap(conjunct)
+    return top
+
+
+def _is_bare(phrase: Node) -> bool:
+    return phrase.is_empty and phrase.function == "determiner"
+
+
+def _unwrap(phrase: Node) -> None:
+    """Turns a bare noun phrase back into a noun."""
+    (noun,) = phrase.find("inner")
+    noun.attach(phrase.head, phrase.relation)
+    noun.role = phrase.role
+    for child in list(phrase.children):
+        child.attach(noun)
+    phrase.head.children.remove(phrase)
+
+
+def _raise_marker(node: Node, marker: Node) -> Node:
+    infinitive = marker.word.xpos == "TO" and marker.relation == "mark"
+    function = "to" if infinitive else marker.relation
+
+    def rises(child: Node) -> bool:
+        if child.precedes_head:  # "For" takes the subject of an infinitive.
+            takes_subject = node.function == "to" and marker.word.lemma == "for"
+            return child.position < marker.position or takes_subject and kind(child) in SUBJECTS
+        if _before_argument(child):
+            return False
+        if child.relation != "conj":
+            return child.relation == "parataxis" and function != "case"
+        if infinitive:
+            return child.function in ("to", "mark") or is_verb(child) and verb_form(child) != "b"
+        if function == "case":
+            return child.function in ("case", "mark")
+        return child.function == function
+
+    if function == "filler":
+        for child in marker.children:
+            child.rank = FIRST if child.precedes_head else child.rank
+    if infinitive:
+        marker.binds, node.binds = node.binds, None
+    marker.function = function
+    return node.yield_to(marker, "complement", rises)
