@@ -11,7 +11,7 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccg.amr.graph import Edge, Node, Reference, nodes
+from ccg.amr.graph import Edge, Node, Reference, identity, nodes
 from ccg.amr.logical_form import builder, entity_value, predicate_value
 from ccg.categories import Atom, Category, Conjunct, Functor, is_modifier, parse_category
 from ccg.errors import FormatError
@@ -180,12 +180,14 @@ class Description(NamedTuple):
       arguments: For each argument from the outermost, its slash, category and role.
       references: The roles whose values are references.
       rest: Everything else that it says, as `concept` or `role=value`.
+      shape: Equal for templates that build the same graph from their arguments.
     """
 
     passes: int
     arguments: tuple[str, ...]
     references: tuple[str, ...]
     rest: tuple[str, ...]
+    shape: int = 0
 
 
 @functools.cache
@@ -230,4 +232,4 @@ def describe(template: Template) -> Description:
     head = next((n for n in range(len(layers)) if root.concept == probe(n)), None)
     passes = 0 if head is None else 1 << head if template.slot_type else (2 << head) - 1
     described = [f"{a.slash}{a.argument} {roles.get(probe(n))}" for n, a in enumerate(layers)]
-    return Description(passes, tuple(described), tuple(references), tuple(rest))
+    return Description(passes, tuple(described), tuple(references), tuple(rest), identity(root))

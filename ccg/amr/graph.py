@@ -82,6 +82,15 @@ def nodes(root: Node) -> list[Node]:
     return found
 
 
+def identity(root: Node) -> int:
+    """A hash that is equal for trees that differ only in edge order or in referents."""
+    hashes: dict[object, int] = {}
+    for node in reversed(nodes(root)):
+        values = [(e.role, e.target if type(e.target) is str else hashes.get(e.target)) for e in node.edges]
+        hashes[node] = hash((node.concept, *sorted(map(hash, values))))
+    return hashes[root]
+
+
 def from_tree(tree: penman.Tree) -> Node:
     """The nodes of a PENMAN tree. Surface alignments such as `~e.3` are dropped."""
     defined = {variable: Node() for variable, _ in tree.nodes()}

@@ -33,7 +33,7 @@ class Vocabularies(NamedTuple):
 
 def template_parts(template: Template) -> list[str]:
     """What a template shares with others. Scorers add these up, so rare templates learn too."""
-    passes, arguments, references, rest = describe(template)
+    passes, arguments, references, rest, _ = describe(template)
     roles = sorted(argument[0] + argument.split()[1] for argument in arguments)
     names = [
         f"template {template}",

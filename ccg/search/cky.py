@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from ccg.search.loglinear import LogLinear, score_row
-from ccg.search.tables import ROOT, RuleTables
+from ccg.search.tables import ROOT, RULES_PER_PAIR, RuleTables
 from ccg.semantic_grammar import ABSORB_LEFT, ABSORB_RIGHT, FIRST_UNARY, OPEN
 
 LEAF = -1  # The rule of an edge that is a lexical entry.
@@ -71,14 +71,12 @@ class Chart(NamedTuple):
       best: [I] The score of each item's best tree.
       edges: [E, 4] PARENT, RULE, LEFT and RIGHT; a missing child is -1, and a LEAF's LEFT is a leaf.
       scores: [E] Each edge's own score.
-      operations: How many times a rule was tried or an entry added.
     """
 
     items: np.ndarray
     best: np.ndarray
     edges: np.ndarray
     scores: np.ndarray
-    operations: int
 
     @property
     def roots(self) -> np.ndarray:
@@ -147,6 +145,84 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
     return array
 
 
+class _Task(NamedTuple):
+    tables: RuleTables
+    leaves: Leaves
+    scorer: LogLinear
+    constraint: Constraint
+
+
+# A candidate for a cell: its score with and without its children's; its SIGN, HEAD and WANTS; and
+# its RULE, LEFT and RIGHT.
+_Candidate = tuple[float, float, int, int, int, int, int, int]
+
+
+@numba.njit(cache=True)
+def _from_below(
+    task: _Task, items: np.ndarray, best: np.ndarray, cells: np.ndarray, span: tuple, margin: float
+) -> list[_Candidate]:
+    """The entries over a span, and the results of binary rules."""
+    (tables, leaves, scorer, constraint), (start, end) = task, span
+    found = [
+        (leaves.scores[n], leaves.scores[n], leaf[SIGN], n, leaf[WANTS], LEAF, n, -1)
+        for n, leaf in enumerate(leaves.items)
+        if leaf[START] == start and leaf[END] == end
+    ]
+    row = np.zeros(_FIXED + 2 * leaves.atoms.shape[1], np.int64)
+    binary, bonus, top = tables.binary, constraint.bonus[start, end], -np.inf
+    for split in range(start + 1, end):
+        for left in range(cells[start, split, 0], cells[start, split, 1]):
+            for right in range(cells[split, end, 0], cells[split, end, 1]):
+                below = best[left] + best[right]
+                for option in range(RULES_PER_PAIR if below > top - margin else 0):
+                    packed = np.int64(binary[items[left, SIGN], items[right, SIGN], option])
+                    if not packed:
+                        break
+                    rule, head = packed >> 1 & 15, items[right if packed & 1 else left, HEAD]
+                    wants = _wants(leaves, constraint, items, rule, left, right)
+                    if wants >= 0:
+                        _describe(row, leaves, items, rule, left, right, head)
+                        own = score_row(scorer, row) + bonus
+                        found.append((below + own, own, packed >> 5, head, wants, rule, left, right))
+                        top = max(top, below + own)
+    return found
+
+
+@numba.njit(cache=True)
+def _from_unary(
+    task: _Task, items: np.ndarray, best: np.ndarray, cell: np.ndarray, is_whole: bool
+) -> list[_Candidate]:
+    """The results of unary rules on a cell's items."""
+    tables, leaves, scorer, constraint = task
+    row = np.zeros(_FIXED + 2 * leaves.atoms.shape[1], np.int64)
+    found = []
+    for child in range(cell[0], cell[1]):
+        head = items[child, HEAD]
+        for number in range(tables.unary.shape[1]):
+            sign, rule = np.int64(tables.unary[items[child, SIGN], number]), FIRST_UNARY + number
+            wants = constraint.unary[leaves.items[head, START], number]
+            if sign and wants >= 0 and (is_whole or sign != ROOT):
+                _describe(row, leaves, items, rule, child, -1, head)
+                own = score_row(scorer, row)
+                found.append((best[child] + own, own, sign, head, wants, rule, child, -1))
+    return found
+
+
+@numba.njit(cache=True)
+def _group(found: list[_Candidate], beam: int) -> tuple[list[int], np.ndarray]:
+    """The best candidate of each of the `beam` best items, and each candidate's item or -1."""
+    leaders, groups = [0][:0], np.full(len(found), -1)
+    for at in np.argsort(np.array([-candidate[0] for candidate in found]), kind="mergesort"):
+        for group, leader in enumerate(leaders):
+            if found[leader][2:5] == found[at][2:5]:
+                groups[at] = group
+                break
+        if groups[at] < 0 and len(leaders) < beam:
+            groups[at] = len(leaders)
+            leaders.append(at)
+    return leaders, groups
+
+
 @numba.njit(cache=True, nogil=True)
 def parse(
     tables: RuleTables,
@@ -158,116 +234,45 @@ def parse(
 ) -> Chart:
     """Fills the chart.
 
-    Each cell keeps its `beam` best items, and as many more from unary rules. A pair of children is
-    not tried if their scores sum to more than `margin` below the cell's best item so far.
+    Each cell but the last keeps its `beam` best items, and as many more from unary rules. A pair of
+    children is not tried if their scores sum to more than `margin` below the cell's best so far.
     """
-    length = len(leaves.words) - 1
+    task, length = _Task(tables, leaves, scorer, constraint), len(leaves.words) - 1
     items, best = np.zeros((256, 5), np.int64), np.zeros(256)
     edges, scores = np.zeros((256, 4), np.int64), np.zeros(256)
-    cells = np.zeros((length + 1, length + 1, 2), np.int64)
-    row = np.zeros(_FIXED + 2 * leaves.atoms.shape[1], np.int64)
-    found, totals = np.zeros((256, 6), np.int64), np.zeros((256, 2))  # A cell's candidates.
-    item_count = edge_count = operations = 0
+    cells = np.zeros((length + 1, length + 1, 2), np.int64)  # Each cell's range of items.
+    item_count = edge_count = 0
     for width in range(1, length + 1):
         for start in range(length + 1 - width):
-            end = start + width
-            cells[start, end] = item_count
-            for stage in range(2):
-                count, top = 0, -np.inf
-                first = cells[start, end, 0]
-                found = _grown(found, len(leaves.items) + (item_count - first) * tables.unary.shape[1])
-                totals = _grown(totals, len(found))
-                for leaf in range(len(leaves.items) if stage == 0 else 0):
-                    if leaves.items[leaf, START] == start and leaves.items[leaf, END] == end:
-                        sign, wants = leaves.items[leaf, SIGN], leaves.items[leaf, WANTS]
-                        found[count] = sign, leaf, wants, LEAF, leaf, -1
-                        totals[count] = leaves.scores[leaf]
-                        count += 1
-                        operations += 1
-                for split in range(start + 1, end if stage == 0 else 0):
-                    (a, b), (c, d) = cells[start, split], cells[split, end]
-                    if len(found) < count + 2 * (b - a) * (d - c):
-                        found = _grown(found, count + 2 * (b - a) * (d - c))
-                        totals = _grown(totals, len(found))
-                    operations += (b - a) * (d - c)
-                    for left in range(a, b):
-                        for right in range(c, d):
-                            below = best[left] + best[right] + constraint.bonus[start, end]
-                            for option in range(2 if below > top - margin else 0):
-                                packed = tables.binary[items[left, SIGN], items[right, SIGN], option]
-                                if not packed:
-                                    break
-                                rule, head = packed >> 1 & 15, items[right if packed & 1 else left, HEAD]
-                                wants = _wants(leaves, constraint, items, rule, left, right)
-                                if wants < 0:
-                                    continue
-                                _describe(row, leaves, items, rule, left, right, head)
-                                own = score_row(scorer, row)
-                                found[count] = packed >> 5, head, wants, rule, left, right
-                                totals[count] = below + own, own + constraint.bonus[start, end]
-                                top = max(top, below + own)
-                                count += 1
-                for child in range(first, item_count):
-                    head = items[child, HEAD]
-                    for rule in range(tables.unary.shape[1]):
-                        sign = tables.unary[items[child, SIGN], rule]
-                        wants = constraint.unary[leaves.items[head, START], rule]
-                        if sign and wants >= 0 and (sign != ROOT or width == length):
-                            _describe(row, leaves, items, FIRST_UNARY + rule, child, -1, head)
-                            own = score_row(scorer, row)
-                            found[count] = sign, head, wants, FIRST_UNARY + rule, child, -1
-                            totals[count] = best[child] + own, own
-                            count += 1
-                            operations += 1
-                if len(items) < item_count + count or len(edges) < edge_count + count:
-                    items, best = _grown(items, item_count + count), _grown(best, item_count + count)
-                    edges, scores = _grown(edges, edge_count + count), _grown(scores, edge_count + count)
-                added = _keep(found, totals, count, beam, width == length, tables, items, best, item_count)
-                items[item_count : item_count + added, START] = start
-                items[item_count : item_count + added, END] = end
-                item_count += added
-                for at in range(count):
-                    if found[at, 2] >= 0:
-                        edges[edge_count] = found[at, 2:]
-                        scores[edge_count] = totals[at, 1]
+            end, is_whole = start + width, width == length
+            _fill(cells[start, end], (item_count, item_count))
+            for is_unary in (False, True):
+                if is_unary:
+                    found = _from_unary(task, items, best, cells[start, end], is_whole)
+                else:
+                    found = _from_below(task, items, best, cells, (start, end), np.inf if is_whole else margin)
+                leaders, groups = _group(found, len(found) if is_whole else beam)
+                if len(items) < item_count + len(leaders):
+                    items, best = _grown(items, len(items) + len(leaders)), _grown(best, len(items) + len(leaders))
+                if len(edges) < edge_count + len(found):
+                    edges, scores = _grown(edges, len(edges) + len(found)), _grown(scores, len(edges) + len(found))
+                for at, (_, own, _, _, _, rule, left, right) in enumerate(found):
+                    if groups[at] >= 0:
+                        _fill(edges[edge_count], (item_count + groups[at], rule, left, right))
+                        scores[edge_count] = own
                         edge_count += 1
-            cells[start, end, 1] = item_count
-    return Chart(items[:item_count], best[:item_count], edges[:edge_count], scores[:edge_count], operations)
+                for leader in leaders:
+                    best[item_count], _, sign, head, wants, _, _, _ = found[leader]
+                    _fill(items[item_count], (start, end, sign, head, wants))
+                    item_count += 1
+                cells[start, end, 1] = item_count
+    return Chart(items[:item_count], best[:item_count], edges[:edge_count], scores[:edge_count])
 
 
 @numba.njit(cache=True)
-def _keep(
-    found: np.ndarray,
-    totals: np.ndarray,
-    count: int,
-    beam: int,
-    whole: bool,
-    tables: RuleTables,
-    items: np.ndarray,
-    best: np.ndarray,
-    first: int,
-) -> int:
-    """Makes items of the best candidates, and writes each one's item (or -1) over its WANTS.
-
-    Over the whole sentence, an item that is a root or can become one is always kept.
-    """
-    added = 0
-    for at in np.argsort(-totals[:count, 0], kind="mergesort"):
-        sign, head, wants = found[at, :3]
-        item = first
-        while item < first + added and not (
-            items[item, HEAD] == head and items[item, SIGN] == sign and items[item, WANTS] == wants
-        ):
-            item += 1
-        if item == first + added:
-            if added < beam or (whole and (sign == ROOT or ROOT in tables.unary[sign])):
-                items[item, SIGN], items[item, HEAD], items[item, WANTS] = sign, head, wants
-                best[item] = totals[at, 0]
-                added += 1
-            else:
-                item = -1
-        found[at, 2] = item
-    return added
+def _fill(row: np.ndarray, values: tuple) -> None:
+    for column, value in enumerate(values):  # A slice assignment would take seconds to compile.
+        row[column] = value
 
 
 @numba.njit(cache=True)

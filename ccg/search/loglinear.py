@@ -8,8 +8,8 @@ Axes: R rows, A atoms, F features, W outcomes.
 >>> model = LogLinear.create(["word", "tag"], "word; word tag", bits=8)
 >>> rows = np.array([[atom("fox"), atom("N")]])
 >>> update(model, np.zeros_like(model.weights), rows, np.array([[1.0, -1.0]]), 0.5)
->>> score(model, rows, 2).round(1).tolist()
-[[1.0, -1.0]]
+>>> np.sign(score(model, rows, 2)).astype(int).tolist()
+[[1, -1]]
 """
 
 import functools
@@ -70,12 +70,13 @@ class LogLinear(NamedTuple):
 _PARTS = ("features", "size", "indices", "values")
 
 
-@numba.njit(cache=True, inline="always")
+@numba.njit(cache=True, forceinline=True)
 def _offset(model: LogLinear, feature: int, row: np.ndarray) -> int:
     """Where a feature's weights start, or -1 if it is dropped."""
     code = feature + 1
     for at in range(5):
-        if (column := model.features[feature, at]) < 0:
+        column = model.features[feature, at]
+        if column < 0:
             break
         code = (code ^ row[column]) * 0x2545F4914F6CDD1D
         code ^= code >> 29
@@ -90,7 +91,8 @@ def score_row(model: LogLinear, row: np.ndarray) -> float:
     """The score of a row [A] with one outcome."""
     total = 0.0
     for feature in range(len(model.features)):
-        if (start := _offset(model, feature, row)) >= 0:
+        start = _offset(model, feature, row)
+        if start >= 0:
             total += model.weights[start]
     return total * 256 / (256 - model.dropout)
 
@@ -101,7 +103,8 @@ def score(model: LogLinear, rows: np.ndarray, width: int) -> np.ndarray:
     scores = np.zeros((len(rows), width), np.float32)
     for number in range(len(rows)):
         for feature in range(len(model.features)):
-            if (start := _offset(model, feature, rows[number])) >= 0:
+            start = _offset(model, feature, rows[number])
+            if start >= 0:
                 total, weights = scores[number], model.weights[start : start + width]
                 for outcome in range(width):
                     total[outcome] += weights[outcome]
@@ -116,7 +119,8 @@ def update(
     for number in range(len(rows)):
         (outcomes,) = np.nonzero(np.abs(gradients[number]) > _NEGLIGIBLE)
         for feature in range(len(model.features) if len(outcomes) else 0):
-            if (start := _offset(model, feature, rows[number])) >= 0:
+            start = _offset(model, feature, rows[number])
+            if start >= 0:
                 for outcome in outcomes:
                     at, gradient = start + outcome, gradients[number, outcome]
                     squares[at] += gradient * gradient

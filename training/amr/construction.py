@@ -49,11 +49,13 @@ class Leaf(NamedTuple):
 
     Attributes:
       wants: For each argument from the outermost, the first token of its head word; -1 for any.
+      conjuncts: For a coordinator, the first token of each conjunct's head word.
     """
 
     start: int
     entry: Entry
     wants: tuple[int, ...]
+    conjuncts: tuple[int, ...] = ()
 
 
 class Change(NamedTuple):
@@ -273,7 +275,8 @@ class _Builder:
         attribute = "pl" if english.analyze(tokens[-1]).plural else "sg"
         attribute = attribute if template.category is Atom("N", ATTRIBUTE_SLOT) else ""
         entry = Entry(Lexeme(tokens, self.gold.fillers[word.anchor], attribute), template)
-        return _Phrase([Leaf(word.start, entry, tuple(wants))], word.start, word.end, atom)
+        conjuncts = tuple(conjunct.start for conjunct in self.conjuncts[word])
+        return _Phrase([Leaf(word.start, entry, tuple(wants), conjuncts)], word.start, word.end, atom)
 
     def _head(self, word: Word, atom: Atom, needs: list[Word]) -> _Phrase:
         """The word's own entry. `needs` are its arguments, the outermost last."""

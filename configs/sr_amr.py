@@ -1,0 +1,148 @@
+"""The neural shift-reduce CCG parser for AMR.
+
+`--config=configs/sr_amr.py:CORPUS,PRESET`. The corpus is `sample` (the default), `little_prince`,
+`bio` or `open`; for your own files or an LDC release, add `--config.corpus=PATH`. The preset
+`paper` has the architecture and hyperparameters of Misra and Artzi (2016).
+"""
+
+from ml_collections import ConfigDict
+
+CORPORA = ("sample", "little_prince", "bio", "open")
+
+
+def _defaults() -> ConfigDict:
+    config = ConfigDict()
+    config.parser = "amr"
+    config.seed = 0
+    config.corpus = "sample"  # A named corpus, PENMAN files or patterns, or an LDC release folder.
+    config.dev_files = ""  # PENMAN files that replace the corpus's dev set.
+    config.test_files = ""  # And its test set.
+
+    config.induction = induction = ConfigDict()
+    induction.word_lists = True  # Download ISI's frame and verbalization lists. Not for the sample.
+    induction.alignment_iterations = 8  # Of EM.
+    induction.folds = 10  # A training sentence sees the lexeme counts of the other folds only.
+
+    config.teacher = teacher = ConfigDict()
+    teacher.seed = 0  # Apart from `seed`, so that runs with several seeds share one teacher.
+    teacher.epochs = 8
+    teacher.learning_rate = 0.1  # Of AdaGrad.
+    teacher.dropout = 0.3  # The share of features left out of each update.
+    teacher.lexical_weight = 1.0  # Of each entry's own likelihood, beside the tree's.
+    teacher.entries = 10  # The most entries that a token adds to the chart.
+    teacher.entry_margin = 9.0  # An entry's log probability must be above minus this.
+    teacher.beam = 30  # Items in a cell.
+    teacher.cell_margin = 10.0  # Children this far below a cell's best item are not combined.
+    teacher.gold_beam = 100  # Items in a cell of the gold-constrained chart.
+    teacher.max_length = 60  # Longer sentences train only the lexical features.
+    teacher.max_trees = 1000  # Correct trees kept for each sentence (GENMAXCKY).
+    teacher.tree_margin = 0.5  # A correct tree counts as best within this score of the best.
+
+    config.stage_two = stage_two = ConfigDict()
+    stage_two.epochs = 8
+    stage_two.learning_rate = 0.1  # Of AdaGrad.
+    stage_two.dropout = 0.3  # The share of features left out of each update.
+
+    config.network = network = ConfigDict()
+    network.encoder = encoder = ConfigDict()  # See `models.encoder.EncoderConfig`.
+    encoder.word_size = 64
+    encoder.feature_size = 16
+    encoder.hidden_size = 96
+    encoder.layers = 2
+    encoder.dropout = 0.4
+    encoder.hidden_dropout = 0.3
+    encoder.word_dropout = 0.25
+    network.affix_length = 3  # The longest prefix and suffix that a word has embeddings for.
+    network.lexeme_size = 32  # The hidden layer that scores lexemes.
+    network.template_size = 96  # The hidden layer that scores templates.
+    network.concept_dropout = 0.25  # How often those layers do not see a lexeme's concept.
+    network.context = True  # Show the encoder's vectors and lexical scores to the action scorer.
+    network.context_size = 96  # The size of those vectors.
+    network.syntax_size = 32  # A tree's category without attributes.
+    network.attribute_size = 4  # Its set of attributes.
+    network.hidden_size = 96  # The two ReLU layers of the configuration MLP.
+    network.output_size = 48  # Its linear output.
+    network.dropout = 0.2  # On the hidden layers.
+    network.sparse_rows = 2048  # Rows of each table of conjunctions; a power of two.
+    # The size of each group of action features; 0 leaves it out. See `models.amr.network`.
+    network.action_features = ConfigDict(dict.fromkeys(_PAPER_FEATURES, 0) | {"rule": 32})
+
+    config.training = training = ConfigDict()  # See `training.loop.make_optimizer`.
+    training.epochs = 60
+    training.batch_tokens = 256
+    training.optimizer = "adagrad"
+    training.learning_rate = 0.05
+    training.initial_accumulator = 1e-3
+    training.schedule = "constant"
+    training.warmup = 0.0
+    training.clip_norm = 5.0
+    training.l2 = 0.0
+    training.averaging = 0.998  # The decay of the running average of weights that is kept.
+    training.lexical_weight = 1.0  # Of the entries' own likelihood, beside the actions'.
+    training.evaluate_every = 10  # Epochs between scores on dev.
+
+    config.search = search = ConfigDict()
+    search.beam = 16
+    search.lexemes = 3  # The most lexemes of a token that get templates.
+    search.entries = 12  # The most entries that can be shifted at a token.
+    search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
+    search.second_pass_beam = 1  # A narrower beam goes straight to recovery.
+    search.fragment_cost = 5.0  # What a stack of fragments loses for each tree.
+    search.conjoin_fragments = False  # Join fragments under `and`, not under the largest.
+    search.trees = 6  # The most derivations whose forms are summed and completed.
+    search.margin = 3.0  # They must be within this log probability of the best.
+    search.stage_two_weight = 1.0  # Of stage two's log probability.
+    return config
+
+
+_PAPER_FEATURES = {
+    "lexical": 48,
+    **dict.fromkeys(("attachment", "attribute_tag", "unary_concept"), 32),
+    **dict.fromkeys(("template_previous_tag", "template_next_tag"), 32),
+    **dict.fromkeys(("rule", "unary_rule", "crossing", "borrowed"), 16),
+    **dict.fromkeys(("shifted_tag", "tag_before", "tag_after"), 12),
+    **dict.fromkeys(("second_tag_before", "second_tag_after"), 12),
+    **dict.fromkeys(("dynamic", "skip", "repetition"), 8),
+}
+
+
+def _paper(config: ConfigDict) -> None:
+    config.teacher.beam = 50
+    config.network.encoder.layers = 0
+    config.network.update(
+        context=False,
+        syntax_size=24,
+        attribute_size=12,
+        hidden_size=65,
+        output_size=50,
+        dropout=0.0,
+        sparse_rows=1 << 14,
+        action_features=_PAPER_FEATURES,
+    )
+    config.training.update(
+        epochs=3,
+        batch_tokens=64,
+        optimizer="adagrad",
+        learning_rate=0.05,
+        schedule="constant",
+        warmup=0.0,
+        clip_norm=0.0,
+        l2=1e-6,
+        averaging=0.0,
+    )
+    config.search.update(
+        beam=512, skip_bonus=1.0, fragment_cost=1000.0, conjoin_fragments=True, trees=100, margin=20.0, stage_two_weight=1.0
+    )
+
+
+def get_config(spec: str = "") -> ConfigDict:
+    """The config for a corpus and presets, separated by commas."""
+    config = _defaults()
+    names = list(filter(None, spec.split(",")))
+    for name in names:
+        if name not in (*CORPORA, "paper"):
+            raise ValueError(f"unknown name {name!r}; choose from {', '.join(CORPORA)} and paper")
+        config.corpus = name if name in CORPORA else config.corpus
+    if "paper" in names:
+        _paper(config)
+    return config.lock()

@@ -1,0 +1,244 @@
+"""The shift-reduce parser's network: `logit(a) = φ(a)ᵀ W F(ξ(c))`.
+
+`ξ(c)` holds the syntax and the attributes of the top three trees. With `context` it also holds the
+encoder's vectors of their head words, their first words and the next word, and a shift's logit
+includes its entry's lexical log probability. All that depends on one token is computed once.
+
+Axes: T tokens of a batch, K candidates, H the first hidden layer, O the configuration's vector.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from ml_collections import ConfigDict
+
+from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
+from ccg.amr.proposals import Fields, Origin
+from ccg.search.shift_reduce import SHIFT, VISIBLE, Candidates, Frontier, binary_options
+from ccg.search.tables import NONE, RuleTables
+from ccg.semantic_grammar import FIRST_UNARY, OPEN
+from models.amr.actions import ActionEmbedding, Features
+from models.amr.lexical import (
+    MASKED,
+    Entries,
+    LexicalScorer,
+    TemplateArrays,
+    lookup,
+    unpack_fields,
+)
+from models.encoder import Encoder, EncoderConfig, Featurizer, dropout
+
+_VIEWS = 2 * VISIBLE + 1  # A token as a tree's head, as a tree's first word, and as the next word.
+
+
+class Constants(NamedTuple):
+    """The arrays of an `Inventory` that the network reads."""
+
+    tables: RuleTables
+    templates: TemplateArrays
+    syntax: jax.Array
+    attributes: jax.Array
+
+    @classmethod
+    def of(cls, inventory: Inventory) -> "Constants":
+        templates = TemplateArrays(inventory.slot_types, inventory.parts)  # type: ignore[arg-type]
+        arrays = cls(inventory.tables, templates, inventory.syntax, inventory.attributes)  # type: ignore[arg-type]
+        return jax.tree.map(jnp.asarray, arrays)
+
+
+class Tokens(NamedTuple):
+    """Sentences packed into rows, with padding between them.
+
+    Attributes:
+      ids: [rows, length, features] For the encoder.
+      fields: [T, M, F] The proposals, where T = rows * length.
+      tags: [T] Parts of speech; 0 for padding.
+    """
+
+    ids: jax.Array
+    fields: jax.Array
+    tags: jax.Array
+
+
+class Shifts(NamedTuple):
+    """Some SHIFT actions: their vectors [..., O] and the rest of their logits [...]."""
+
+    vector: jax.Array
+    bias: jax.Array
+
+
+class Context(NamedTuple):
+    """What the search needs of a batch's tokens. The last candidate of a token skips it.
+
+    Attributes:
+      views: [T * _VIEWS, H] What each token adds to the first hidden layer; None without context.
+    """
+
+    entries: Entries
+    candidates: Candidates
+    shifts: Shifts
+    views: jax.Array | None
+    tags: jax.Array
+
+
+class Network(nnx.Module):
+    def __init__(
+        self, inventory: Inventory, featurizer: Featurizer, config: ConfigDict, *, rngs: nnx.Rngs
+    ):
+        self.rate, self.context = config.dropout, config.context
+        self.encoder = Encoder(featurizer, EncoderConfig(**config.encoder), rngs=rngs)
+        self.lexical = LexicalScorer(inventory, self.encoder.output_size, config, rngs=rngs)
+        hidden, glorot = config.hidden_size, nnx.initializers.glorot_uniform()
+        names = inventory.vocabularies
+
+        def table(rows: int, size: int) -> nnx.Param:
+            return nnx.Param(glorot(rngs.params(), (rows + 1, size)))
+
+        def layer(inputs: int, outputs: int, bias: float) -> nnx.Linear:
+            start = nnx.initializers.constant(bias)
+            return nnx.Linear(inputs, outputs, kernel_init=glorot, bias_init=start, rngs=rngs)
+
+        self.syntax = table(len(names.syntax), config.syntax_size)
+        self.attributes = table(len(names.attributes), config.attribute_size)
+        self.first = layer(VISIBLE * (config.syntax_size + config.attribute_size), hidden, 0.1)
+        self.second = layer(hidden, hidden, 0.1)
+        self.third = layer(hidden, config.output_size, 0.0)
+        self.actions = ActionEmbedding(
+            config.action_features.to_dict(), config.output_size, config.sparse_rows, rngs=rngs
+        )
+        if self.context:
+            self.narrow = layer(self.encoder.output_size, config.context_size, 0.0)
+            self.views = layer(config.context_size, _VIEWS * hidden, 0.0)
+            self.shift_parts = nnx.Param(jnp.zeros((len(names.parts) + 1, config.output_size)))
+
+    def prepare(
+        self,
+        constants: Constants,
+        tokens: Tokens,
+        *,
+        lexemes: int,
+        count: int,
+        skip_bonus: float = 0.0,
+        key: jax.Array | None = None,
+    ) -> tuple[Context, jax.Array, jax.Array]:
+        """The context for a search, the lexemes' scores [T, M], and the vectors for templates."""
+        keys = (None,) * 3 if key is None else jax.random.split(key, 3)
+        vectors = self.encoder(tokens.ids, keys[0]).reshape(len(tokens.tags), -1)
+        lexeme_scores, queries = self.lexical.lexemes(vectors, tokens.fields, keys[1])
+        entries = self.lexical.best(
+            constants.templates, lexeme_scores, queries, tokens.fields, lexemes=lexemes, count=count
+        )
+        skip = Entries(0, SKIP_TEMPLATE, 0.0)  # type: ignore[arg-type]
+        entries = jax.tree.map(
+            lambda a, b: jnp.pad(a, ((0, 0), (0, 1)), constant_values=b), entries, skip
+        )
+        entries = jax.lax.stop_gradient(entries)
+        at = jnp.arange(len(vectors))[:, None]
+        skips = entries.template == SKIP_TEMPLATE
+        fields = unpack_fields(jnp.where(skips[..., None], 0, tokens.fields[at, entries.proposal]))
+        fields = fields._replace(length=jnp.maximum(fields.length, 1))  # type: ignore[arg-type]
+        shifts = self.shifts(constants, tokens.tags, at, fields, entries)
+        candidates = Candidates(
+            sign=constants.tables.lexical[entries.template, fields.attribute],
+            length=jnp.where(entries.score > MASKED / 2, fields.length, 0),
+            concept=fields.concept,
+        )
+        views = None
+        if self.context:
+            narrow = dropout(jax.nn.relu(self.narrow(vectors)), self.rate, keys[2])
+            views = self.views(narrow).reshape(len(vectors) * _VIEWS, -1)
+        shifts = shifts._replace(bias=shifts.bias + skip_bonus * skips)
+        return Context(entries, candidates, shifts, views, tokens.tags), lexeme_scores, queries
+
+    def shifts(
+        self, constants: Constants, tags: jax.Array, at: jax.Array, fields: Fields, entries: Entries
+    ) -> Shifts:
+        """The actions that shift some entries at the tokens `at`."""
+        parts = constants.templates.parts
+        template, tag = parts[entries.template, 0], tags[at]  # A rare template has no id.
+        category = parts[entries.template, 1]
+        features = {
+            "rule": [(SHIFT,)],
+            "lexical": [(fields.concept,), (template,), (category,), (fields.concept, template), (category, tag)],
+            "attribute_tag": [(fields.attribute, tag)],
+            "template_previous_tag": [(category, tags[at - 1])],
+            "template_next_tag": [(category, tags[at + fields.length])],
+            "shifted_tag": [(tag,)],
+            "dynamic": [(fields.origin,), (fields.word_evidence,)],
+            "borrowed": [(fields.origin == Origin.BORROWED,)],
+            "skip": [(entries.template == SKIP_TEMPLATE,)],
+        }
+        vector = self.actions(features | _around(tags, at, at + fields.length))
+        if not self.context:
+            return Shifts(jnp.broadcast_to(vector, (*template.shape, vector.shape[-1])), 0 * entries.score)
+        by_template = lookup(self.shift_parts[...], parts).sum(axis=1)
+        return Shifts(vector + by_template[entries.template], entries.score)
+
+    def configuration(
+        self, constants: Constants, context: Context, frontier: Frontier, key: jax.Array | None = None
+    ) -> jax.Array:
+        """`F(ξ(c))`, [..., O]."""
+        by_sign = jnp.concatenate(
+            [lookup(self.syntax[...], constants.syntax), lookup(self.attributes[...], constants.attributes)],
+            axis=-1,
+        )
+        # The first layer's product with each sign, at each depth of the stack.
+        products = by_sign @ self.first.kernel[...].reshape(VISIBLE, by_sign.shape[-1], -1)
+        hidden = self.first.bias[...]  # type: ignore[index]
+        for depth in range(VISIBLE):
+            sign = frontier.sign[..., depth]
+            hidden += products[depth, sign]
+            if context.views is not None:
+                head = context.views[frontier.head[..., depth] * _VIEWS + depth]
+                first = context.views[frontier.start[..., depth] * _VIEWS + VISIBLE + depth]
+                hidden += jnp.where(sign[..., None] != NONE, head + first, 0)
+        if context.views is not None:
+            hidden += context.views[frontier.position * _VIEWS + 2 * VISIBLE]
+        hidden = dropout(jax.nn.relu(hidden), self.rate, key)
+        return self.third(jax.nn.relu(self.second(hidden)))
+
+    def logits(
+        self, constants: Constants, context: Context, frontier: Frontier, vector: jax.Array
+    ) -> jax.Array:
+        """The logits [..., actions] of configurations whose vectors are `vector` [..., O]."""
+        tags, stop = context.tags, frontier.position[..., None]
+        packed = binary_options(constants.tables, frontier)
+        rule, from_top = packed >> 1 & 15, packed & 1 == 1
+        top, second = frontier.concept[..., :1], frontier.concept[..., 1:2]
+        head, child = jnp.where(from_top, top, second), jnp.where(from_top, second, top)
+        signs = constants.syntax[frontier.sign]
+        role = jnp.where(rule & 1 == 1, signs[..., :1], signs[..., 1:2])  # The functor's category.
+        binary: Features = {
+            "rule": [(rule,)],
+            "attachment": [(head, role, child), (head, role), (role, child)],
+            "crossing": [(jnp.where((rule > 1) & (rule < OPEN), rule, 0), signs[..., :1], signs[..., 1:2])],
+            "repetition": [((head == child) & (head > 0),)],
+        }
+        changes = FIRST_UNARY + jnp.arange(constants.tables.unary.shape[1])
+        unary: Features = {
+            "rule": [(changes,)],
+            "unary_rule": [(changes,)],
+            "unary_concept": [(changes, top)],
+        }
+        actions = (
+            context.shifts.vector[frontier.position],
+            self.actions({**binary, **_around(tags, frontier.start[..., 1:2], stop)}),
+            self.actions({**unary, **_around(tags, frontier.start[..., :1], stop)}),
+        )
+        shift, *rules = (
+            vector @ a.T if a.ndim == 2 else (a * vector[..., None, :]).sum(axis=-1) for a in actions
+        )
+        return jnp.concatenate([shift + context.shifts.bias[frontier.position], *rules], axis=-1)
+
+
+def _around(tags: jax.Array, start: jax.Array, end: jax.Array) -> dict[str, list[tuple]]:
+    """The tags of two tokens on each side of a span, stopping at the edges of its sentence."""
+    before, after = tags[start - 1], tags[end]
+    return {
+        "tag_before": [(before,)],
+        "tag_after": [(after,)],
+        "second_tag_before": [(jnp.where(before != 0, tags[start - 2], 0),)],
+        "second_tag_after": [(jnp.where(after != 0, tags[end + 1], 0),)],
+    }

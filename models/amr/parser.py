@@ -1,0 +1,180 @@
+"""The AMR parser: a first stage finds underspecified forms, and stage two completes them.
+
+A graph's probability is `p(z | u, x)` times the summed probability of the trees that have the
+underspecified form `u`, averaged over the first stages if there are several.
+"""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import penman
+from flax import nnx
+from ml_collections import ConfigDict
+from penman.models.amr import model as amr_model
+
+from ccg.amr import english
+from ccg.amr.graph import EMPTY, Node, identity, to_tree
+from ccg.amr.inventory import Inventory
+from ccg.amr.logical_form import to_term
+from ccg.amr.recovery import recover
+from ccg.amr.resolution import resolve
+from ccg.derivation import Derivation
+from ccg.errors import CcgError, FormatError
+from ccg.lexicon import Lexicon
+from ccg.result import Analysis, Parse, Sentence
+from ccg.semantic_grammar import SKIP, Grammar
+from ccg.terms import Term
+from models.amr.network import Network
+from models.amr.shift_reduce import ShiftReduce
+from models.amr.stage_one import Hypothesis, StageOne
+from models.amr.stage_two import StageTwo
+from models.amr.teacher import Teacher
+from models.encoder import Featurizer
+from models.parser import Parser
+from models.storage import ModelFolder, save_model
+
+CHUNK = 4096  # Sentences whose hypotheses are held at once.
+
+
+class GraphAnalysis(Analysis):
+    """A resolved graph. Its derivation and logical form are built when they are read."""
+
+    def __init__(self, root: Node, source: tuple[Grammar, Hypothesis, Sequence[str]] | None = None):
+        self._root, self._source = root, source
+        self._tree, self._spans = to_tree(root)
+
+    @functools.cached_property
+    def derivation(self) -> Derivation | None:  # type: ignore[override]
+        if self._source is None:
+            return None
+        grammar, hypothesis, tokens = self._source
+        return grammar.derivation(hypothesis.actions, tokens)
+
+    @property
+    def logical_form(self) -> Term:
+        return to_term(self._root)
+
+    @property
+    def amr_tree(self) -> penman.Tree:
+        return self._tree
+
+    @property
+    def amr(self) -> penman.Graph:
+        return penman.interpret(self._tree, amr_model)
+
+    @property
+    def alignments(self) -> dict[str, tuple[int, int]]:
+        return self._spans if self._source else {}
+
+
+@dataclasses.dataclass
+class _Form:
+    """An underspecified graph, its best derivation, and its log probability."""
+
+    root: Node
+    stage: StageOne
+    hypothesis: Hypothesis
+    score: float
+    reason: str
+
+
+class AmrParser(Parser):
+    kind = "amr"
+    no_analysis = GraphAnalysis(Node(EMPTY))
+
+    def __init__(self, config: ConfigDict, first_stages: Sequence[StageOne], stage_two: StageTwo):
+        self.config, self.first_stages, self.stage_two = config, list(first_stages), stage_two
+
+    @property
+    def lexicon(self) -> Lexicon:
+        """The entries that training found; `str` prints them."""
+        return self.first_stages[0].inventory.lexicon
+
+    def parse_sentences(
+        self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
+    ) -> list[Parse]:
+        chunks = (sentences[first : first + CHUNK] for first in range(0, len(sentences), CHUNK))
+        return [parse for chunk in chunks for parse in self._parse(chunk, beam, nbest)]
+
+    def _parse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> list[Parse]:
+        settings = self.config.search
+        count, margin = (settings.trees, settings.margin) if nbest == 1 else (8 * nbest, math.inf)
+        found = [stage.search(sentences, beam, count, margin) for stage in self.first_stages]
+        forms = [self._forms(hypotheses) for hypotheses in zip(*found, strict=True)]
+        pairs = list(zip(sentences, forms, strict=True))
+        asked = [self.stage_two.ask(form.root, s.tokens) for s, own in pairs for form in own]
+        answers = iter(self.stage_two.answer(asked))
+        parses = []
+        for sentence, own in pairs:
+            ranked = [(form, next(answers)) for form in own]
+            for form, resolution in ranked:
+                form.score += settings.stage_two_weight * resolution.log_probability
+            ranked.sort(key=lambda pair: (bool(pair[0].reason), -pair[0].score))
+            results = [self._result(sentence, form, resolve(form.root, r)) for form, r in ranked[:nbest]]
+            if len(results) > 1:
+                results[0] = dataclasses.replace(results[0], alternatives=tuple(results[1:]))
+            parses.append(results[0] if results else self._failure(sentence, "no word has a concept"))
+        return parses
+
+    def _forms(self, found: Sequence[Sequence[Hypothesis]]) -> list[_Form]:
+        """One sentence's distinct forms, given each first stage's hypotheses."""
+        forms: dict[int, _Form] = {}
+        share, alone = math.log(len(found)), sum(map(len, found)) == 1
+        for stage, hypotheses in zip(self.first_stages, found, strict=True):
+            grammar = stage.inventory.grammar
+            for hypothesis in hypotheses:
+                trees = grammar.graphs(hypothesis.actions, hypothesis.signs)
+                root, reason = trees[0].value, ""
+                if trees[0].category is not grammar.root:
+                    root = recover(grammar, trees, conjoin=self.config.search.conjoin_fragments)
+                    reason = f"recovered from {len(trees)} fragment{'s' * (len(trees) > 1)}"
+                elif skipped := sum(type(a) is not int and a.template is SKIP for a in hypothesis.actions):  # type: ignore[union-attr]
+                    reason = f"skipped {skipped} word{'s' * (skipped > 1)}"
+                if not isinstance(root, Node):
+                    continue
+                form = _Form(root, stage, hypothesis, hypothesis.score - share, reason)
+                if (first := forms.setdefault(0 if alone else identity(root), form)) is not form:
+                    low, high = sorted((first.score, form.score))
+                    first.score = high + math.log1p(math.exp(low - high))
+        return list(forms.values())
+
+    def _result(self, sentence: Sentence, form: _Form, root: Node) -> Parse:
+        source = form.stage.inventory.grammar, form.hypothesis, sentence.tokens
+        try:
+            analysis = GraphAnalysis(root, source)
+        except FormatError as error:
+            return self._failure(sentence, error.reason)
+        status = "partial" if form.reason else "complete"
+        return Parse(sentence, status, form.score, analysis, form.reason)  # type: ignore[arg-type]
+
+    def _failure(self, sentence: Sentence, reason: str) -> Parse:
+        return Parse(sentence, "failed", analysis=self.no_analysis, reason=reason)
+
+    def save(self, folder: str | PathLike) -> None:
+        if len(self.first_stages) > 1:
+            raise CcgError("an ensemble is not saved: load its members together instead")
+        (stage,) = self.first_stages
+        files = {
+            "inventory.json.gz": stage.inventory.to_json(),
+            "roles.json": self.stage_two.roles,
+            "stage_two.safetensors": self.stage_two.to_arrays(),
+        }
+        save_model(Path(folder), self.kind, self.config, files | stage.files())
+
+    @classmethod
+    def restore(cls, folder: str | PathLike) -> "AmrParser":
+        saved = ModelFolder(Path(folder), cls.kind)
+        config, inventory = saved.config, Inventory.from_json(saved.json("inventory.json.gz"))
+        stage: StageOne
+        if "teacher.safetensors" in saved:
+            stage = Teacher(inventory, config, saved.arrays("teacher.safetensors"))
+        else:
+            words = Featurizer.from_json(saved.json("words.json"), english.word_features)
+            shape = nnx.eval_shape(lambda: Network(inventory, words, config.network, rngs=nnx.Rngs(0)))
+            stage = ShiftReduce(inventory, config, words, saved.module("network.safetensors", shape))
+        arrays = saved.arrays("stage_two.safetensors")
+        return cls(config, [stage], StageTwo(saved.json("roles.json"), inventory.word_table.frames, arrays))

@@ -1,0 +1,65 @@
+"""What the two first stages, the shift-reduce parser and the CKY teacher, have in common."""
+
+import abc
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from ccg.amr import english
+from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
+from ccg.amr.proposals import Proposal, Proposer
+from ccg.lexicon import Entry, Lexeme
+from ccg.result import Sentence
+from ccg.search.loglinear import atom
+from ccg.semantic_grammar import Action, Sign
+
+
+class Hypothesis(NamedTuple):
+    """A derivation, or a stack of fragments, with its log score and each action's sign."""
+
+    score: float
+    actions: list[Action]
+    signs: list[Sign]
+
+
+class Proposed(NamedTuple):
+    """A sentence with the proposals at each token and their fields [T, M, F]."""
+
+    tokens: tuple[str, ...]
+    proposals: list[Sequence[Proposal]]
+    fields: np.ndarray
+
+    @classmethod
+    def of(cls, sentence: Sentence, proposer: Proposer) -> "Proposed":
+        return cls(sentence.tokens, *proposer(sentence))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def word_class(token: str) -> int:
+    """A hash, never 0, of the parts of speech that a token may have."""
+    return atom(" ".join(english.word_features(token)[1:])) >> 1 | 1
+
+
+class StageOne(abc.ABC):
+    """Finds underspecified logical forms."""
+
+    def __init__(self, inventory: Inventory, config: ConfigDict):
+        self.inventory, self.config = inventory, config
+
+    @abc.abstractmethod
+    def search(
+        self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
+    ) -> list[list[Hypothesis]]:
+        """For each sentence its best derivations, within `margin` of the best, or else fragments."""
+
+    @abc.abstractmethod
+    def files(self) -> dict[str, Any]:
+        """What to save, as `save_model` takes it."""
+
+    def entry(self, sentence: Proposed, at: int, proposal: int, template: int) -> Entry:
+        if template == SKIP_TEMPLATE:
+            return Entry(Lexeme((sentence.tokens[at],)), self.inventory.templates[template])
+        return Entry(sentence.proposals[at][proposal].lexeme, self.inventory.templates[template])

@@ -1,0 +1,52 @@
+"""Trains stage two on the underspecified graphs of the teacher's correct trees."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from ccg.amr.graph import Edge, Node
+from ccg.search import loglinear
+from models.amr.stage_two import StageTwo, as_rows
+from training.amr.gold import Gold
+from training.amr.oracle import gold_resolution
+from training.loop import progress
+
+
+def train_stage_two(
+    forms: Sequence[tuple[Node, Gold]], frames: Mapping[str, int], settings: ConfigDict, seed: int
+) -> StageTwo:
+    """Maximises the likelihood of the gold decisions with AdaGrad, a sentence at a time."""
+    resolutions = [gold_resolution(root, gold) for root, gold in forms]
+    roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for r in resolutions)))
+    model, role_data, link_data = StageTwo(roles, frames), [], []
+    for (root, gold), resolution in zip(forms, resolutions, strict=True):
+        asked = model.ask(root, gold.sentence.tokens)
+        edges = zip(asked.edges, asked.edge_rows, strict=True)
+        known = [(row, resolution.roles[edge]) for (_, edge), row in edges if edge in resolution.roles]
+        if known:
+            rows, labels = zip(*known, strict=True)
+            role_data.append((as_rows(rows), np.array(labels)[:, None] == np.array(roles)))
+        first, entity = 0, lambda node, mentions=resolution.mentions: mentions.get(node, node)
+        for query, options in asked.links:
+            wanted = entity(resolution.referents.get(query) if isinstance(query, Edge) else query)
+            right = [option is not query and entity(option) is wanted for option in options]
+            right[-1] |= options[-1] is query and not any(right)
+            if any(right):
+                link_data.append((as_rows(asked.link_rows[first : first + len(options)]), np.array(right)))
+            first += len(options)
+
+    rng = np.random.default_rng(seed)
+    for trained, data in ((model.role_model, role_data), (model.link_model, link_data)):
+        squares = np.zeros_like(trained.weights)
+        for _ in progress(range(settings.epochs), "stage two"):
+            for index in rng.permutation(len(data)):
+                rows, is_right = data[index]
+                noisy = trained._replace(dropout=int(256 * settings.dropout), seed=int(rng.integers(1 << 60)))
+                if trained is model.role_model:
+                    gradient = is_right - np.exp(model.role_log_probabilities(rows, noisy))
+                else:  # Any mention of the entity is right.
+                    chances = np.exp(model.link_log_probabilities(rows, [len(rows)], noisy), dtype=float)
+                    gradient = (chances * is_right / (chances @ is_right) - chances)[:, None]
+                loglinear.update(noisy, squares, rows, gradient, settings.learning_rate)
+    return model
