@@ -1,0 +1,79 @@
+"""Scores a syntactic parser against a treebank, beside the same tagger's local parser."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ccg.derivation import Derivation
+from ccg.errors import CcgError
+from ccg.search.astar import Result
+from ccg.tokenizer import MAX_TOKENS
+from models.syntax.parser import SyntaxParser
+from models.syntax.tagger import Tagging
+from training.syntax.corpora import Example, read_examples
+from training.syntax.metrics import Counts, count, paired_bootstrap, summarise
+from training.syntax.tagger import accuracy
+
+_TOO_LONG = Result([], [], 0, complete=False, reason="too long")
+
+
+def decode(
+    parser: SyntaxParser, examples: Sequence[Example], tagging: Tagging, beam: int | None = None
+) -> tuple[list[Result], list[Derivation | None]]:
+    """Each tagged example's search result and best derivation; None if it is too long to parse."""
+    fitting = np.flatnonzero(tagging.supertags.lengths <= MAX_TOKENS)
+    results = [_TOO_LONG] * len(examples)
+    found = parser.search(
+        [examples[at].tokens for at in fitting], tagging.select(fitting), beam=beam
+    )
+    for at, result in zip(fitting, found, strict=True):
+        results[at] = result
+    return results, [
+        parser.table.derivation(result.trees[0], example.tokens) if result.trees else None
+        for result, example in zip(results, examples, strict=True)
+    ]
+
+
+def measure(
+    examples: Sequence[Example], results: Sequence[Result], derivations: Sequence[Derivation | None]
+) -> tuple[dict[str, Any], list[Counts]]:
+    """The scores of what `decode` gave, and each sentence's counts."""
+
+    def mean(values: Sequence[float]) -> float:
+        return round(float(np.mean(values)), 2)
+
+    counts = [count(*pair) for pair in zip(examples, derivations, strict=True)]
+    return summarise(counts) | {
+        "sentences": len(examples),
+        "coverage": mean([100 * result.complete for result in results]),
+        "certified_optimal": mean([100 * (not result.reason) for result in results]),
+        "mean_explored": mean([result.explored for result in results]),
+        "mean_scored": mean([result.scored for result in results]),
+        "mean_heuristic_chart": mean([result.chart for result in results]),
+    }, counts
+
+
+def evaluate_examples(
+    parser: SyntaxParser, examples: Sequence[Example], beam: int | None = None
+) -> dict[str, Any]:
+    """The parser's scores. With a global model, also the `local` parser's and the `gain` on it.
+
+    `supertag_accuracy` is that of the derivations, and `tagger_accuracy` that of the tagger alone.
+    """
+    if not examples:
+        raise CcgError("there is no sentence to evaluate on")
+    tagging = parser.tag([example.tokens for example in examples])
+    scores, counts = measure(examples, *decode(parser, examples, tagging, beam))
+    scores["tagger_accuracy"] = accuracy(parser.tagger.tags, tagging.supertags, examples)
+    if parser.model and parser.config.search.decoder != "local":
+        local = parser.with_search(decoder="local")
+        scores["local"], baseline = measure(examples, *decode(local, examples, tagging))
+        scores["gain"] = paired_bootstrap(baseline, counts)
+    return scores
+
+
+def evaluate(parser: SyntaxParser, path: str | PathLike, beam: int | None = None) -> dict[str, Any]:
+    """The scores on an AUTO file, or on a folder of them."""
+    return evaluate_examples(parser, read_examples(path), beam)

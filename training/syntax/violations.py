@@ -1,0 +1,128 @@
+"""Trains the global model with the violation loss. The tagger is frozen."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+
+from ccg.errors import CcgError
+from ccg.search.astar import local_search
+from ccg.search.astar_forest import Limits
+from ccg.search.astar_violations import ViolationSearch
+from models.syntax.global_model import GlobalModel, TreeScorer
+from models.syntax.packing import ROW, split
+from models.syntax.parser import SyntaxParser
+from models.syntax.tagger import Tagging
+from models.syntax.tree_lstm import Tokens, TreeNetwork
+from models.syntax.words import fit_featurizer
+from training.loop import make_optimizer, progress, run_epochs
+from training.syntax.corpora import Example
+from training.syntax.evaluate import decode, measure
+from training.syntax.replay import gradients, record
+from training.workdir import Workdir
+
+DEV_FOREST = 2000  # The search limit for the dev score of each epoch: early models search widely.
+
+
+@jax.jit
+def _encode(network: TreeNetwork, tokens: Tokens, seed: int) -> tuple[Any, Any]:
+    """The tree unit's weights and the context under dropout, and their backward pass."""
+    return jax.vjp(lambda net: (net.weights, net(tokens, jax.random.key(seed))), network)
+
+
+def train_global(
+    parser: SyntaxParser,
+    sentences: Sequence[Sequence[str]],
+    tagging: Tagging,
+    gold: Sequence[np.ndarray],
+    dev: Sequence[Example],
+    *,
+    workdir: Workdir,
+    folder: Path | None = None,
+    vectors: Mapping[str, np.ndarray] | None = None,
+) -> SyntaxParser:
+    """The parser with a global model, after its best epoch on `dev`.
+
+    Args:
+      parser: The local parser, with the whole config.
+      sentences: The training sentences.
+      tagging: Their held-out tag scores.
+      gold: Their oracle trees, from `gold_steps`; empty where there is none.
+      dev: Chooses the epoch.
+      workdir: Receives the metrics and checkpoints.
+      folder: Another place for the checkpoints.
+      vectors: Word embeddings to start from.
+    """
+    config, options, rules = parser.config, parser.config.train, parser.table.rules
+    search = ViolationSearch(
+        options.violations,
+        Limits(options.max_forest, config.search.max_agenda, config.search.max_nodes),
+        *(options.margin, options.patience, options.depth, options.gold_weight, options.power),
+    )
+    lengths = tagging.supertags.lengths
+    usable = np.flatnonzero((lengths <= options.max_length) & [len(steps) > 0 for steps in gold])
+    if not len(usable):
+        raise CcgError("no training sentence has an oracle tree under this grammar")
+    floors = np.zeros(len(gold), int)
+    if options.depth:
+        floors[:] = [r.costs[0] for r in local_search(rules, tagging.supertags, unary_penalty=0)]
+    featurizer = fit_featurizer(config.global_model.words, sentences, vectors or ())
+    model = GlobalModel.create(config.global_model, featurizer, parser.table, config.seed)
+    if vectors:
+        model.network.encoder.set_word_vectors(featurizer, vectors)
+    steps = options.epochs * len(split(usable, lengths + 1, options.batch_tokens))
+    optimizer = make_optimizer(options, steps)
+    shape = max(ROW + 8, options.max_length), -(-options.batch_tokens // ROW)
+    dev_tagging = parser.tag([example.tokens for example in dev])
+
+    @jax.jit(donate_argnums=0)
+    def update(state: Any, gradient: TreeNetwork) -> Any:
+        network, moments, average = state
+        updates, moments = optimizer.update(gradient, moments, network)
+        network = optax.apply_updates(network, updates)
+        return network, moments, optax.incremental_update(network, average, 1 - options.average)
+
+    encoder_back = jax.jit(lambda back, cotangent: back(cotangent)[0])
+
+    def with_network(network: TreeNetwork) -> SyntaxParser:
+        trained = dataclasses.replace(model, network=network)
+        return SyntaxParser(config, parser.tagger, parser.table, trained)
+
+    def epoch(state: Any, _: int, rng: np.random.Generator) -> tuple[Any, dict[str, Any]]:
+        totals = np.zeros(3)
+        for batch in progress(
+            split(rng.permutation(usable), lengths + 1, options.batch_tokens), "global"
+        ):
+            part = tagging.select(batch)
+            tokens = model.tokens([sentences[at] for at in batch], part, *shape)
+            (weights, context), back = _encode(state[0], tokens, rng.integers(1 << 31))
+            scorer = TreeScorer(weights, context, model.recursive)
+            trees = [gold[at] for at in batch]
+            found = search(rules, part.supertags, scorer, trees, floors[batch].tolist())
+            totals += found.loss, found.count, found.explored
+            if found.weights.any():
+                replay = record(scorer, found.nodes, found.weights)
+                cotangent = gradients(weights, context, replay, model.recursive)
+                state = update(state, encoder_back(back, cotangent))
+        current = with_network(state[2]).with_search(max_forest=DEV_FOREST, decoder="global")
+        scores, _ = measure(dev, *decode(current, dev, dev_tagging))
+        metrics = dict(zip(("loss", "violations", "explored"), totals / len(usable), strict=True))
+        shown = ("labelled_f1", "supertag_accuracy", "certified_optimal", "mean_explored")
+        return state, metrics | {"dev": {name: scores[name] for name in shown}}
+
+    start = jax.jit(lambda net: (net, optimizer.init(net), jax.tree.map(jax.numpy.copy, net)))
+    (_, _, network), _ = run_epochs(
+        start(model.network),
+        epoch,
+        name="global",
+        epochs=options.epochs,
+        seed=config.seed,
+        workdir=workdir,
+        folder=folder,
+        keep_best="dev.labelled_f1",
+    )
+    return with_network(network)
