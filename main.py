@@ -31,12 +31,16 @@ def _write(request: Request, pieces: Iterable[str]) -> None:
 
 
 def _load(request: Request) -> Any:
-    parser: Any = ccg.load(request.flags.model)
-    if parser.kind != "amr" and (request.flags.lexicon or request.command == "lexicon"):
+    values = request.flags.flag_values_dict()
+    parser: Any = ccg.load(values["model"])
+    search = {name: values[name] for name in ("decoder", "roots") if values.get(name)}
+    if parser.kind != "syntax" and search:
+        raise ccg.CcgError("only syntax models take --decoder and --roots")
+    if parser.kind != "amr" and (values.get("lexicon") or request.command == "lexicon"):
         raise ccg.CcgError("only AMR models have a lexicon; a syntax model has a supertagger")
-    if request.flags.lexicon:
-        parser.add_entries(request.flags.lexicon)
-    return parser
+    if values.get("lexicon"):
+        parser.add_entries(values["lexicon"])
+    return parser.with_search(**search) if search else parser
 
 
 def train(request: Request) -> None:

@@ -16,10 +16,13 @@ COMMANDS = {
     "train": ("Train, save and evaluate a parser.", "config workdir cache"),
     "parse": (
         "Parse one sentence a line.",
-        "model input output format beam nbest tokenized split lexicon",
+        "model input output format beam nbest tokenized split lexicon decoder roots",
     ),
-    "evaluate": ("Score a model on a gold file, as JSON.", "model input output beam lexicon"),
-    "lexicon": ("Print an AMR model's lexicon.", "model output lexicon"),
+    "evaluate": (
+        "Score a model on a gold file, as JSON.",
+        "model input output beam lexicon decoder roots",
+    ),
+    "lexicon": ("Print an AMR model's lexicon.", "model output"),
     "convert": ("Convert CoNLL-U dependencies to AUTO derivations.", "input output language"),
     "sweep": ("Train a grid of configs, and tabulate it.", "config grid workdir cache"),
 }
@@ -52,6 +55,8 @@ def _define(command: str) -> flags.FlagValues:
         "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
         "html, trace. Default: penman for AMR, auto for syntax.",
         "lexicon": "A text file of lexical entries to add to an AMR model.",
+        "decoder": "A syntax model's search: global, local or rerank. Default: the model's.",
+        "roots": "The categories that a syntax model may give a sentence, between spaces.",
     }
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, values)
