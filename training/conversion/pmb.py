@@ -42,7 +42,7 @@ def _map(category: Category) -> Category:
     mapped = Functor(_map(category.result), category.slash, _map(category.argument))
     if mapped is Functor(N, BACKWARD, N):
         return _AFTER_NOUN
-    return _ENGLISH.modified(mapped) if modifies(mapped) and mapped.arity > 1 else mapped
+    return _ENGLISH.modified(mapped) if modifies(mapped) else mapped
 
 
 def _with_target(category: Category, result: Category) -> Category:

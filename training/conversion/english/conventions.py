@@ -26,14 +26,17 @@ _LOOSE = ("parataxis", "list", "appos", "conj", "discourse", "vocative", "disloc
 # argument after any verb, and the others after the verbs listed with them.
 _ARGUMENT_PREPOSITIONS = ("to", "of", "from", "into", "onto", "about", "out")
 _PREPOSITIONAL_VERBS = {
-    "at": "look stare glance aim arrive laugh point shoot smile throw yell",
+    "at": "look stare glance aim arrive laugh point shoot sit smile stand throw yell",
     "for": "ask apply call care head hope look pay search thank vote wait",
-    "in": "arrive believe engage invest involve participate put result specialize",
+    "in": "arrive believe engage invest involve lie participate put result sit specialize stand",
     "like": "act feel look seem smell sound taste",
-    "on": "base comment concentrate count depend focus insist knock lie put rely sit spend work",
-    "with": "agree associate charge compare cover deal disagree do fill flirt impress meet "
-    "provide replace share speak talk",
+    "on": "base comment concentrate count depend focus insist knock lie put rely sit spend stand work",
+    "with": "agree associate charge compare comply cover deal disagree do fill "
+    "flirt impress meet provide replace share speak talk",
 }
+_MONTHS = heads.word_set(
+    "january february march april may june july august september october november december"
+)
 
 
 class English(Conventions):
@@ -41,7 +44,7 @@ class English(Conventions):
 
     def label(self, tree: Tree) -> None:
         heads.join_names(tree)
-        heads.flatten_compounds(tree)
+        heads.flatten_nouns(tree)
         heads.raise_auxiliaries(tree)
         extract(tree)
         tree.make_projective(_lifted)
@@ -134,8 +137,9 @@ def _category(node: Node, tree: Tree) -> Category:
 
 def _takes_number(noun: Node) -> bool:
     """Whether the noun is a currency sign or a month, whose number is its argument."""
-    months = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-    return noun.word.xpos == "$" or noun.word.upos == "PROPN" and noun.word.lemma[:3] in months
+    name = noun.word.lemma.rstrip(".")
+    month = len(name) > 2 and any(month.startswith(name) for month in _MONTHS)
+    return noun.word.xpos == "$" or noun.word.upos == "PROPN" and month
 
 
 def _is_question(verb: Node, tree: Tree) -> bool:
@@ -191,23 +195,26 @@ def _is_selected(phrase: Node) -> bool:
     preposition, verb = heads.preposition(phrase), phrase.head.word.lemma
     return (
         preposition in _ARGUMENT_PREPOSITIONS
+        or (verb == "be" and phrase.relation == "obl" and not phrase.head.find("expl", "xcomp"))
         or verb in _PREPOSITIONAL_VERBS.get(preposition, "").split()
     )
 
 
 def _join(tree: Tree, node: Node) -> None:
-    """Decides how a phrase that is no argument joins its head: the ways are in docs/treebanks.md."""
+    """Joins a phrase that is no argument by coordination, a unary rule or a linking mark.
+
+    If none applies, the phrase's own head word gets the modifier's category.
+    """
     relation, head = kind(node), node.head
     if relation == "conj" and join_conjunct(tree, node, _alike(head, node)):
         return
     marks = [] if node.precedes_head else tree.marks_before(node)
     listed = relation in ("appos", "list", "parataxis") and head.category is node.category
-    if listed and [mark.word.form for mark in marks[-1:]] in ([","], [";"]):
-        if join_conjunct(tree, node, alike=True):
-            return
-    if relation not in (*_LOOSE, "acl", "advcl", "dep") and not (
-        relation == "amod" and not node.precedes_head
-    ):
+    listed = listed and bool(marks) and marks[-1].word.form in (",", ";")
+    if listed and join_conjunct(tree, node, alike=True):
+        return
+    postposed = relation == "amod" and not node.precedes_head
+    if relation not in (*_LOOSE, "acl", "advcl", "dep") and not postposed:
         return
     if node.function in ("mark", "filler", "case") and relation not in ("parataxis", "conj"):
         return

@@ -9,81 +9,66 @@ from training.conversion.english.heads import (
     is_wh_word,
     kind,
     verb_form,
+    word_set,
 )
 from training.conversion.tree import Node, Tree
 
 NP, PP, ADJECTIVE = map(parse_category, ("NP", "PP", r"S[adj]\NP"))
 _COMPLEMENTS = ("complement", "predicate", "xcomp", "ccomp")
+_FRONTED = word_set("nsubj obj iobj obl nmod advmod predicate xcomp mark")
 # A bare relative clause of one of these nouns lacks an adjunct, not an object.
-_ADVERBIAL_NOUNS = "time way reason day year moment place minute night week place".split()
-_OBJECT_NOUNS = "something anything nothing thing lot much work stuff more".split()
+_ADVERBIAL_NOUNS = word_set("time way reason day year moment place minute night week")
+# An infinitive after one of these lacks an object: "something to eat".
+_OBJECT_NOUNS = word_set("something anything nothing thing lot much work stuff more")
 
 
 def extract(tree: Tree) -> None:
     """Hangs each fronted wh-phrase on its clause as a `filler`, and marks the clauses with gaps."""
-    for node in tree.root.walk():
-        if node.parent is not tree.top and node.relation != "filler" and has_wh_word(node):
-            _front(tree, node)
-    for node in tree.root.walk():
-        if kind(node) == "acl" and is_verb(node) and not node.find("filler"):
-            _bare_relative(tree, node)
+    for node in tree.root.walk()[:-1]:
+        if kind(node) in _FRONTED and node.precedes_head and has_wh_word(node):
+            _front(node)
+    for node in tree.root.walk()[:-1]:
+        bare = is_verb(node) and not node.find("filler")
+        if kind(node) == "acl" and bare and not node.precedes_head:
+            _bare_relative(node)
 
 
-def _front(tree: Tree, phrase: Node) -> None:
-    governor = phrase.head
-    if not phrase.precedes_head or not is_verb(governor) and phrase.relation not in ("obl", "nmod"):
-        return
-    if kind(phrase) not in (
-        "nsubj",
-        "obj",
-        "iobj",
-        "obl",
-        "nmod",
-        "advmod",
-        "predicate",
-        "xcomp",
-        "mark",
-    ):
-        return
-    clauses = [a for a in phrase.ancestors() if _spans(a, phrase) and a is not tree.top]
-    clause = next((a for a in reversed(_chain(governor, clauses)) if is_verb(a)), None)
+def _front(phrase: Node) -> None:
+    governor, relation = phrase.head, kind(phrase)
+    clause = _landing_site(phrase)
     if clause is None or clause.find("filler"):
         return
     stranded = [case for case in phrase.find("case") if case.position > clause.position]
     pied = [case for case in phrase.find("case") if case.precedes_head]
-    relation = kind(phrase)
+    gap = None
     if stranded:
         stranded[0].attach(governor, "predicate" if relation == "predicate" else "obl")
-        gap: Category | None = _strand(stranded[0])
-    elif relation == "nsubj":  # "Who do you think left?"
-        gap = None if governor is clause else _add_gap(governor.head, NP)
+        gap = _strand(stranded[0])
+    elif relation == "nsubj" and governor is not clause:  # "Who do you think left?"
+        gap = _add_gap(governor.head, NP)
     elif relation in ("obj", "iobj", "predicate", "xcomp"):
         place = pied or phrase.word.lemma == "where"
         adjective = phrase.word.upos in ("ADJ", "ADV") and relation in ("predicate", "xcomp")
         gap = _add_gap(governor, PP if place else ADJECTIVE if adjective else NP)
-    else:
-        gap = None
     if gap:
-        clause.binds = gap
-        _gap_conjuncts(tree, clause, phrase)
+        _bind(clause, gap, phrase)
     phrase.attach(clause, "filler")
     if len(pied) == 1 and is_wh_word(phrase) and len(phrase.children) == 1:
         pied[0].relation = "pied"
     _specify(phrase)
 
 
-def _spans(ancestor: Node, phrase: Node) -> bool:
-    return ancestor.position > phrase.position
-
-
-def _chain(governor: Node, clauses: list[Node]) -> list[Node]:
-    """The governor, and the heads above it that the phrase has moved past."""
-    chain = [governor]
-    while chain[-1].parent in clauses and kind(chain[-1]) in (*_COMPLEMENTS, "obj", "obl"):
-        if chain[-1].precedes_head:
-            break
+def _landing_site(phrase: Node) -> Node | None:
+    """The highest verb that the phrase has moved past."""
+    chain = [phrase.head]
+    if not is_verb(chain[0]) and phrase.relation not in ("obl", "nmod"):
+        return None
+    while (
+        kind(chain[-1]) in (*_COMPLEMENTS, "obj", "obl")
+        and phrase.position < chain[-1].head.position < chain[-1].position
+    ):
         chain.append(chain[-1].head)
-    return chain
+    return next((node for node in reversed(chain) if is_verb(node)), None)
 
 
 def _specify(phrase: Node) -> None:
@@ -101,22 +86,23 @@ def _specify(phrase: Node) -> None:
                 return
 
 
-def _add_gap(governor: Node, category: Category) -> Category:
+def _add_gap(governor: Node, category: Category) -> Node:
     """Gives the governor a gap as its last argument."""
     before = [c for c in governor.find(*ARGUMENTS, "compound:prt") if not c.precedes_head]
-    before += [c for c in governor.find("obl") if c.function == "case"]
-    end = max(n.position for part in (*before, Node(governor.position)) for n in part.walk())
-    Node(end + 0.25, category=category).attach(governor, "obj")
-    return category
+    before += [child for child in governor.find("obl") if child.function == "case"]
+    end = max([governor.position, *(node.position for part in before for node in part.walk())])
+    gap = Node(end + 0.25, category=category)
+    gap.attach(governor, "obj")
+    return gap
 
 
-def _strand(preposition: Node) -> Category:
+def _strand(preposition: Node) -> Node:
     preposition.function = "case"
     return _add_gap(preposition, NP)
 
 
 def _spine(verb: Node) -> list[Node]:
-    """The verb, its verbal complement, that one's, and so on."""
+    """The verb, its verbal or adjectival complement, that one's, and so on."""
     spine = [verb]
     while below := [c for c in spine[-1].find(*_COMPLEMENTS) if not c.precedes_head]:
         if not (is_verb(below[-1]) or below[-1].word.upos == "ADJ") or below[-1].find("filler"):
@@ -125,44 +111,47 @@ def _spine(verb: Node) -> list[Node]:
     return spine
 
 
-def _find_gap(clause: Node, object_allowed: bool) -> Category | None:
-    """Puts a gap after a stranded preposition, or after the last verb if it has no object."""
+def _find_gap(clause: Node, moved: Node, object_allowed: bool) -> Node | None:
+    """Adds the gap of `moved` where basic UD shows none.
+
+    It follows a stranded preposition, or the verb whose object `moved` is in the enhanced graph,
+    or else the last verb if that has no object.
+    """
     spine = _spine(clause)
     for verb in reversed(spine):
         for child in verb.find("obl", "predicate", "xcomp"):
             if child.word.upos == "ADP" and not child.children and not child.precedes_head:
                 return _strand(child)
+    for verb in spine:
+        if ("obj", verb.position) in moved.word.enhanced and not verb.find("obj"):
+            return _add_gap(verb, NP)
     last = next(verb for verb in reversed(spine) if is_verb(verb))
-    filled = last.find("obj", "predicate") or verb_form(last) == "pss" and not last.find("xcomp")
+    passive = verb_form(last) == "pss" and not last.find("xcomp")
+    filled = passive or last.find("obj", "predicate")
     return _add_gap(last, NP) if object_allowed and not filled else None
 
 
-def _gap_conjuncts(tree: Tree, clause: Node, filler: Node | None) -> None:
-    """Extracts across the board, from the conjuncts on the way to the gap."""
-    gap = next(node for node in clause.walk() if node.is_gap)
+def _bind(clause: Node, gap: Node, moved: Node) -> None:
+    """Records the clause's gap, and extracts across the board from conjuncts on the way to it."""
+    clause.binds = gap.category
     for verb in gap.ancestors():
         for conjunct in verb.find("conj") if is_verb(verb) else []:
-            own = any(map(has_wh_word, (c for c in conjunct.children if c.precedes_head)))
+            own = any(has_wh_word(child) for child in conjunct.children if child.precedes_head)
             if conjunct.position > gap.position and is_verb(conjunct) and not own:
-                _find_gap(conjunct, object_allowed=gap.category is NP)
+                _find_gap(conjunct, moved, object_allowed=gap.category is NP)
         if verb is clause:
             break
 
 
-def _bare_relative(tree: Tree, clause: Node) -> None:
-    """ "The book I read", "something to eat" and "what I read"."""
-    noun = clause.head
-    if clause.precedes_head:
-        return
-    free = is_wh_word(noun) and clause.relation == "acl:relcl"
+def _bare_relative(clause: Node) -> None:
+    """Clauses with no relative pronoun, as in "the book I read" and "what I read"."""
+    noun, gap = clause.head, None
     if clause.relation == "acl:relcl" and clause.find(*SUBJECTS):
-        allowed = noun.word.lemma not in _ADVERBIAL_NOUNS and noun.word.xpos != "WRB"
+        adverbial = noun.word.lemma in _ADVERBIAL_NOUNS or noun.word.xpos == "WRB"
+        gap = _find_gap(clause, noun, object_allowed=not adverbial)
     elif [mark.word.xpos for mark in clause.find("mark")] == ["TO"] and not clause.find(*SUBJECTS):
-        allowed = noun.word.lemma in _OBJECT_NOUNS
-    else:
-        allowed = None
-    if allowed is not None and (gap := _find_gap(clause, allowed)):
-        clause.binds = gap
-        _gap_conjuncts(tree, clause, None)
-    if free:
+        gap = _find_gap(clause, noun, object_allowed=noun.word.lemma in _OBJECT_NOUNS)
+    if gap:
+        _bind(clause, gap, noun)
+    if is_wh_word(noun) and clause.relation == "acl:relcl":
         clause.relation = "ccomp"

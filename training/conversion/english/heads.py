@@ -1,18 +1,25 @@
 """Makes function words the heads that they are in CCGbank, where UD has content words."""
 
+import functools
+
 from training.conversion.tree import FIRST, Node, Tree
 
-FINITE = ("VBD", "VBZ", "VBP", "MD")
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 SUBJECTS = ("nsubj", "csubj", "expl")
 ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate", "pied")
 _NOMINAL_TAGS = ("NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET", "PUNCT")
 _NOMINAL_RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "expl", "appos", "vocative")
 _INSIDE_NOUN = ("amod", "compound", "nummod", "goeswith", "flat")
-_OF_THE_CLAUSE = (*SUBJECTS, "mark", "aux", "cop", "parataxis", "discourse", "vocative")
-_DEGREE = (
+_ASIDES = ("parataxis", "discourse", "vocative")
+_OF_THE_CLAUSE = (*SUBJECTS, "mark", "aux", "cop", *_ASIDES)
+_DEGREE = word_set(
     "very so too quite pretty more most less least as how that extremely rather fairly much "
     "highly completely totally super somewhat incredibly absolutely real far slightly well"
-).split()
+)
 _ADJECTIVE_PREPOSITIONS = ("of", "to", "with", "about", "for", "than", "from", "at", "as")
 
 
@@ -74,21 +81,32 @@ def join_names(tree: Tree) -> None:
                 last.word = last.word._replace(upos=node.word.upos, xpos=node.word.xpos)
 
 
-def flatten_compounds(tree: Tree) -> None:
-    """Makes each word of a noun's compound modifier modify the noun, as in CCGbank."""
+def flatten_nouns(tree: Tree) -> None:
+    """Makes each noun and adjective before a noun modify it, as in CCGbank's flat noun phrases."""
     for node in tree.root.walk():
-        if node.relation == "compound" and node.precedes_head and not node.find("det", "case"):
-            hyphenated = tree.words[int(node.position) - 1].relation == "punct"
-            for part in node.find("compound", "goeswith"):
-                if part.precedes_head and not hyphenated:
+        if node.relation == "compound" and node.precedes_head and node.word.upos != "NUM":
+            for part in node.find("compound", "goeswith", "amod"):
+                if part.precedes_head and not node.find("det", "case", "conj"):
                     part.attach(node.head)
+        elif node.relation == "appos" and _is_close(node):  # "The poet Burns."
+            node.head.yield_to(node, "compound", lambda _: True)
+
+
+def _is_close(name: Node) -> bool:
+    """Whether the phrase is a bare name that directly follows a common noun."""
+    return (
+        name.word.upos == "PROPN"
+        and name.head.word.upos == "NOUN"
+        and name.start() == name.head.position + 1
+        and not name.find("det", "nmod:poss", "case")
+        and not name.head.find("cop")
+    )
 
 
 def raise_auxiliaries(tree: Tree) -> None:
     """Makes each auxiliary and copula a verb whose argument is the phrase that it supports."""
     for node in tree.root.walk():
-        origin = node.position
-        for verb in sorted(node.find("aux", "cop"), key=lambda v: _scope(v, origin)):
+        for verb in sorted(node.find("aux", "cop"), key=_scope):
             copula = verb.relation == "cop"
             verb.function = "auxiliary"
             rises = _of_copula if copula else _of_auxiliary
@@ -96,7 +114,7 @@ def raise_auxiliaries(tree: Tree) -> None:
             node = node.yield_to(verb, "predicate" if copula else "complement", rising.__contains__)
 
 
-def _scope(verb: Node, origin: float) -> tuple[bool, float]:
+def _scope(verb: Node) -> tuple[bool, float]:
     """Innermost first: the copula, then the auxiliaries from right to left."""
     return verb.relation != "cop", -verb.position
 
@@ -118,34 +136,26 @@ def _follows(child: Node, verb: Node) -> bool:
 
 
 def _of_auxiliary(child: Node, verb: Node) -> bool:
+    """Whether a dependent of the main verb moves up to the auxiliary."""
     host = child.head
     if kind(child) in _OF_THE_CLAUSE:
-        inside = verb.position < child.position and kind(child) in (
-            "parataxis",
-            "discourse",
-            "vocative",
-        )
+        inside = verb.position < child.position and kind(child) in _ASIDES
         return not (inside and (child.precedes_head or _before_argument(child)))
     if child.relation == "conj":
-        own = (
-            child.find(*SUBJECTS, "mark")
-            or is_verb(child)
-            and verb_form(child) != _form(host, verb, child)
-        )
-        return bool(own) and not _before_argument(child)
+        apart = is_verb(child) and not _same_form(host, child)
+        return (apart or bool(child.find(*SUBJECTS, "mark"))) and not _before_argument(child)
     if child.precedes_head and (kind(child) in ARGUMENTS or has_wh_word(child)):
         return child.relation == "ccomp"  # Anything else was extracted.
     return _beyond(child, verb) or _follows(child, verb)
 
 
-def _form(host: Node, verb: Node, conjunct: Node) -> str:
-    """The form that a conjunct needs to share the auxiliary."""
-    if host.word.xpos == "VBN" and conjunct.word.xpos == "VBN":
-        return verb_form(conjunct)
-    return {"VB": "b", "VBG": "ng"}.get(host.word.xpos, "")
+def _same_form(host: Node, conjunct: Node) -> bool:
+    """Whether the conjunct can share the host's auxiliary."""
+    return host.word.xpos == conjunct.word.xpos and host.word.xpos in ("VB", "VBG", "VBN")
 
 
 def _of_copula(child: Node, verb: Node) -> bool:
+    """Whether a dependent of the predicate belongs to the clause, and so moves up to the copula."""
     host, relation = child.head, kind(child)
     if relation in _OF_THE_CLAUSE:
         return True
@@ -192,6 +202,8 @@ def is_wh_word(node: Node) -> bool:
 
 def has_wh_word(phrase: Node) -> bool:
     """Whether a wh-word is the phrase's head, or specifies it: "how many books", "some of whom"."""
+    if phrase.find("acl:relcl"):  # "What I read" is a noun phrase.
+        return False
     inner = phrase.find("det", "nmod", "amod", "advmod", "nummod")
     return is_wh_word(phrase) or not is_verb(phrase) and any(map(has_wh_word, inner))
 
@@ -221,7 +233,7 @@ def raise_markers(tree: Tree) -> None:
         for marker in markers:
             if marker.word.xpos == "POS" and not marker.precedes_head:
                 marker.function = "possessive"
-                node.yield_to(marker, "complement", lambda c, m=marker: _beyond(c, m))
+                node.yield_to(marker, "complement", functools.partial(_beyond, word=marker))
                 node.rank, node = FIRST, marker
         for marker in reversed(markers):
             if marker.parent is node and marker.precedes_head:
@@ -229,6 +241,7 @@ def raise_markers(tree: Tree) -> None:
 
 
 def _raise_determiner(noun: Node) -> Node:
+    """Puts the determiner, or a unary rule, over the noun, and returns the head of the `NP`."""
     noun.function = "noun"
     determiners = [
         child

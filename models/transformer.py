@@ -1,0 +1,207 @@
+"""A pretrained BERT or RoBERTa encoder, read from Hugging Face's safetensors.
+
+Shapes: B rows, T word pieces in a row, P pieces of a word, N words,
+H hidden units, L layers, A attention heads.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import safetensors.numpy
+from flax import nnx
+
+from ccg.errors import CcgError
+from models.encoder import PAD, dropout
+
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_LAYER_PARTS = {
+    "query": "attention.self.query",
+    "key": "attention.self.key",
+    "value": "attention.self.value",
+    "attended": "attention.output.dense",
+    "attended_norm": "attention.output.LayerNorm",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
+    "output_norm": "output.LayerNorm",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class TransformerConfig:
+    """What the weights' shapes do not say. `dtype` is that of the matrix products."""
+
+    heads: int
+    epsilon: float
+    dropout: float = 0.1
+    dtype: str = "float32"
+
+
+class Transformer(nnx.Module):
+    """The encoder. Each layer's weights are stacked [L, ...], so one scan runs them all."""
+
+    def __init__(self, config: TransformerConfig, weights: dict[str, np.ndarray]):
+        self.config = config
+        self.weights = nnx.Dict({name: nnx.Param(jnp.asarray(w)) for name, w in weights.items()})
+
+    @property
+    def output_size(self) -> int:
+        return self.weights["pieces"].shape[1]
+
+    def __call__(
+        self, pieces: jax.Array, positions: jax.Array, key: jax.Array | None = None
+    ) -> jax.Array:
+        """Vectors [B, T, H] for pieces [B, T]. A key turns dropout on.
+
+        `positions` [B, T] counts from 0 in each sentence, so a row may hold several, and they do
+        not see each other. Padding has position 0.
+        """
+        config, weights = self.config, {name: w[...] for name, w in self.weights.items()}
+        sentence = jnp.cumsum(positions == 0, axis=1)
+        visible = (sentence[:, :, None] == sentence[:, None, :])[:, None]  # [B, 1, T, T]
+
+        def drop(x: jax.Array, index: Any) -> jax.Array:
+            return x if key is None else dropout(x, config.dropout, jax.random.fold_in(key, index))
+
+        def norm(x: jax.Array, found: dict, name: str) -> jax.Array:
+            x = jax.nn.standardize(x, epsilon=config.epsilon)
+            return x * found[f"{name}_weight"] + found[f"{name}_bias"]
+
+        def dense(x: jax.Array, found: dict, name: str) -> jax.Array:
+            product = x.astype(config.dtype) @ found[f"{name}_weight"].astype(config.dtype).T
+            return product + found[f"{name}_bias"]
+
+        def layer(x: jax.Array, inputs: Any) -> tuple[jax.Array, None]:
+            index, found = inputs
+            query, keys, values = (
+                dense(x, found, name).reshape(*x.shape[:2], config.heads, -1).astype(config.dtype)
+                for name in ("query", "key", "value")
+            )  # [B, T, A, H / A]
+            mixed = jax.nn.dot_product_attention(query, keys, values, mask=visible).reshape(x.shape)
+            x = norm(
+                x + drop(dense(mixed, found, "attended"), 2 * index + 1), found, "attended_norm"
+            )
+            wide = jax.nn.gelu(dense(x, found, "expand"), approximate=False)
+            x = norm(x + drop(dense(wide, found, "contract"), 2 * index + 2), found, "output_norm")
+            return x, None
+
+        x = norm(weights["pieces"][pieces] + weights["positions"][positions], weights, "input_norm")
+        stacked = {n: w for n, w in weights.items() if n.rpartition("_")[0] in _LAYER_PARTS}
+        return jax.lax.scan(layer, drop(x, 0), (jnp.arange(len(stacked["key_bias"])), stacked))[0]
+
+
+class Pieces:
+    """Turns words into ids [N, P], as a `Featurizer` does: each piece's id plus 1, then padding.
+
+    A word is split apart from its neighbours, and keeps its first `P - 1` pieces and its last.
+    """
+
+    def __init__(self, path: Path, width: int = 4):
+        import tokenizers
+
+        settings = json.loads(path.read_bytes()) | {"padding": None}
+        read: Any = tokenizers.Tokenizer.from_str(json.dumps(settings))
+        self._tokenizer = read.compile() if hasattr(read, "compile") else read  # From version 1.
+        self.start, self.end = self._tokenizer.encode("").ids
+        self.width = width
+
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
+        ids = np.zeros((len(rows), self.width), np.int32)
+        split = self._tokenizer.encode_batch(
+            [f" {word}" for word in rows], add_special_tokens=False
+        )
+        for row, encoding in enumerate(split):
+            *first, last = list(encoding.ids) or [self.end]
+            pieces = [*first[: self.width - 1], last]
+            ids[row, : len(pieces)] = [piece + 1 for piece in pieces]
+        return ids[[rows[word] for word in words]]
+
+
+class WordEncoder(nnx.Module):
+    """Stands in for `models.encoder.Encoder`: a word's vector is that of its first piece.
+
+    A row may hold several sentences with padding between them.
+    """
+
+    def __init__(self, transformer: Transformer, pieces: Pieces):
+        self.transformer, self.start, self.end = transformer, pieces.start, pieces.end
+        self.output_size = transformer.output_size
+
+    def __call__(self, ids: jax.Array, key: jax.Array | None = None) -> jax.Array:
+        """Vectors [B, words, H] for ids [B, words, P], zero at padding."""
+        rows, words, width = ids.shape
+        size = 7 * words // 4 + 2  # Room for every word's first piece and every marker.
+        real = ids[..., :1] != PAD
+        around = jnp.pad(real, ((0, 0), (1, 1), (0, 0)))
+        opens, closes = real & ~around[:, :-2], real & ~around[:, 2:]
+        slots = jnp.concatenate([opens * (self.start + 1), ids, closes * (self.end + 1)], axis=-1)
+        crowded = (slots != PAD).sum((1, 2), keepdims=True) > size
+        later = (np.arange(width + 2) > 1) & (np.arange(width + 2) <= width)
+        kept = (slots != PAD) & ~(crowded & later)  # [B, words, P + 2]
+        places = jnp.cumsum(kept.reshape(rows, -1), axis=1).reshape(kept.shape) - 1
+        first = jax.lax.cummax(jnp.where(opens, places[..., :1], 0), axis=1)
+        index = jnp.arange(rows)[:, None, None], jnp.where(kept, places, size)
+        blank = jnp.zeros((rows, size), jnp.int32)
+        pieces = blank.at[index].set(slots - 1, mode="drop")
+        positions = blank.at[index].set(places - first, mode="drop")
+        states = self.transformer(pieces, positions, key)
+        return jnp.take_along_axis(states, places[..., 1:2].clip(0), axis=1) * real
+
+
+def _locate(name: str) -> list[Path]:
+    if Path(name).is_dir():
+        if missing := [file for file in _FILES if not Path(name, file).is_file()]:
+            raise CcgError(f"{name} has no {missing[0]}")
+        return [Path(name, file) for file in _FILES]
+    import huggingface_hub
+
+    try:
+        return [Path(huggingface_hub.hf_hub_download(name, file)) for file in _FILES]
+    except (OSError, ValueError) as error:
+        raise CcgError(f"cannot get the encoder {name} ({type(error).__name__})") from None
+
+
+def load_pretrained(
+    name: str, *, layers: int | None = None, dtype: str = "float32"
+) -> tuple[WordEncoder, Pieces]:
+    """The encoder and its word splitter, by name on the Hugging Face hub or from a folder.
+
+    Args:
+      name: A BERT or RoBERTa model with safetensors weights.
+      layers: Keep only the lowest layers.
+      dtype: The type of the matrix products; `bfloat16` is faster on an accelerator.
+    """
+    config_file, tokenizer_file, weights_file = _locate(name)
+    described = json.loads(config_file.read_bytes())
+    if (family := described.get("model_type")) not in ("bert", "roberta"):
+        raise CcgError(f"{name} is a {family} model; only BERT and RoBERTa are supported")
+    saved = {
+        key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for key, array in safetensors.numpy.load_file(weights_file).items()
+    }
+    first = described["pad_token_id"] + 1 if family == "roberta" else 0
+    weights = {
+        "pieces": saved["embeddings.word_embeddings.weight"],
+        "positions": saved["embeddings.position_embeddings.weight"][first:]
+        + saved["embeddings.token_type_embeddings.weight"][0],
+    }
+    kept = range(min(layers or described["num_hidden_layers"], described["num_hidden_layers"]))
+    for part in ("weight", "bias"):
+        weights[f"input_norm_{part}"] = saved[f"embeddings.LayerNorm.{part}"]
+        for short, long in _LAYER_PARTS.items():
+            stack = [saved[f"encoder.layer.{n}.{long}.{part}"] for n in kept]
+            weights[f"{short}_{part}"] = np.stack(stack)
+    config = TransformerConfig(
+        described["num_attention_heads"], described["layer_norm_eps"], dtype=dtype
+    )
+    weights = {key: array.astype(np.float32) for key, array in weights.items()}
+    pieces = Pieces(tokenizer_file)
+    return WordEncoder(Transformer(config, weights), pieces), pieces
