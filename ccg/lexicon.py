@@ -15,7 +15,7 @@ from __future__ import annotations
 import collections
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -181,8 +181,16 @@ class Lexicon:
         return "".join(f"{line}\n" for line in sorted(lines, key=str.casefold))
 
     @classmethod
-    def parse(cls, lines: Iterable[str], path: str | PathLike | None = None) -> Lexicon:
-        """Reads what `str` prints, or plain SPF entries. `//` starts a comment."""
+    def parse(
+        cls,
+        lines: Iterable[str],
+        path: str | PathLike | None = None,
+        check_fn: Callable[[Entry], object] = id,
+    ) -> Lexicon:
+        """Reads what `str` prints, or plain SPF entries. `//` starts a comment.
+
+        A `FormatError`, from reading an entry or from `check_fn`, gets its file and line.
+        """
         lexicon = cls()
         for number, line in enumerate(lines, start=1):
             words, separator, rest = " ".join(line.split()).partition(" :- ")
@@ -193,6 +201,7 @@ class Lexicon:
             try:
                 filler = parse_term(match[3]) if match[3] else None
                 entry = parse_entry(words + separator + match[1], filler)
+                check_fn(entry)
             except FormatError as error:
                 raise FormatError(error.reason, path, number) from None
             lexicon.counts[entry] += int(match[2] or 1)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from ccg import rules
-from ccg.categories import Atom, Category, Conjunct, Functor, strip
+from ccg.categories import Atom, Category, Conjunct, Functor, parse_category, strip
 from ccg.derivation import Derivation, branch, join_fragments
 from ccg.errors import FormatError
 from ccg.evaluation import Value, compose, evaluate, read_back, symbol
@@ -20,7 +20,11 @@ from ccg.terms import Arrow, Term, Type, type_of
 COORDINATOR = Atom("C", "")
 PUNCTUATION = Atom("PUNCT", "")
 SKIPPED = Atom("EMPTY", "")  # A word that the second pass leaves out.
-SILENT = (PUNCTUATION, SKIPPED)  # The categories without a meaning.
+# Schemata for a word that adds no meaning, such as an auxiliary: the identity at any category X.
+FORWARD_IDENTITY, BACKWARD_IDENTITY = parse_category("X/X"), parse_category("X\\X")
+SILENT = (PUNCTUATION, SKIPPED, FORWARD_IDENTITY, BACKWARD_IDENTITY)  # These have no form.
+_MARKS = (PUNCTUATION, SKIPPED)
+_BEFORE, _AFTER = (*_MARKS, FORWARD_IDENTITY), (*_MARKS, BACKWARD_IDENTITY)
 SKIP = Template(SKIPPED, None)
 
 # A rule is an index: the combinators, five more binary rules, then a grammar's unary rules.
@@ -83,6 +87,8 @@ class Sign(NamedTuple):
 def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
     """What a binary rule makes of two signs, and which of them (0 or 1) holds the head word."""
     if rule < OPEN:
+        if left.category in SILENT or right.category in SILENT:
+            return None
         step = COMBINATORS[rule]
         primary, secondary = (left, right) if step.forward else (right, left)
         # Composing with a modifier or a function word only re-brackets another derivation.
@@ -93,10 +99,13 @@ def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
         passes = primary.passes >> 1 << step.degree
         return Sign(category, passes), int(step.forward == bool(primary.passes & 1))
     if rule == ABSORB_RIGHT:
-        return (left, 0) if rules.absorb(left.category, right.category, SILENT) else None
+        takes = _MARKS if left.category in SILENT or isinstance(left.category, Conjunct) else _AFTER
+        return (left, 0) if rules.absorb(left.category, right.category, takes) else None
     if rule == ABSORB_LEFT:
-        kept = right.category not in SILENT  # Two silent trees combine by the rule above.
-        return (right, 1) if kept and rules.absorb(right.category, left.category, SILENT) else None
+        kept = right.category not in (*SILENT, COORDINATOR) and not isinstance(
+            right.category, Conjunct
+        )
+        return (right, 1) if kept and rules.absorb(right.category, left.category, _BEFORE) else None
     if rule == OPEN:
         opened = rules.open_coordination(left.category, strip(right.category), (COORDINATOR,))
         return (Sign(opened, right.passes), 0) if opened and right.category not in SILENT else None
@@ -207,26 +216,29 @@ class Grammar(abc.ABC):
                 assert isinstance(action, Entry)
                 start, end = end, end + len(action.lexeme.tokens)
                 value = None if action.template.form is None else shift_fn(action, start)
-            elif action >= FIRST_UNARY:
-                value, _, start, _ = stack.pop()
-                value = form_fn(self.unary_rules[action - FIRST_UNARY].form)(value)
             else:
-                right = stack.pop()[0]
-                left, _, start, _ = stack.pop()
-                if action < OPEN:
-                    pair = (right, left) if action & 1 else (left, right)
-                    value = compose(*pair, action >> 1)
-                elif action == OPEN:
-                    value = left, right
-                elif action in (EXTEND, CLOSE):
-                    value = right[0], left, *right[1:]
-                    value = self.close(value, sign, form_fn) if action == CLOSE else value
-                else:
-                    value = left if action == ABSORB_RIGHT else right
+                right, _, start, _ = stack.pop()
+                left, _, start, _ = (
+                    stack.pop() if action < FIRST_UNARY else (None, None, start, end)
+                )
+                value = self.apply(action, sign, left, right, form_fn)
             stack.append(Tree(value, sign.category, start, end))
             if made is not None:
                 made.append(value)
         return stack
+
+    def apply(
+        self, rule: int, sign: Sign, left: Value, right: Value, form_fn: Callable[[Term], Value]
+    ) -> Value:
+        """The meaning of the tree with this sign that a rule makes. A unary rule ignores `left`."""
+        if rule < OPEN:
+            return compose(right, left, rule >> 1) if rule & 1 else compose(left, right, rule >> 1)
+        if rule >= FIRST_UNARY:
+            return form_fn(self.unary_rules[rule - FIRST_UNARY].form)(right)
+        if rule >= ABSORB_RIGHT:
+            return left if rule == ABSORB_RIGHT else right
+        parts = (left, right) if rule == OPEN else (right[0], left, *right[1:])
+        return self.close(parts, sign, form_fn) if rule == CLOSE else parts
 
     def close(self, parts: tuple, sign: Sign, form_fn: Callable[[Term], Value]) -> Value:
         """The meaning of a coordinator and its conjuncts."""
@@ -252,12 +264,26 @@ class Grammar(abc.ABC):
             else:
                 right, left = stack.pop(), stack.pop()
                 name = _NAMES.get(action) or COMBINATORS[action].name(left.category, right.category)
+                if left.category is FORWARD_IDENTITY and action == ABSORB_LEFT:
+                    left, name = self._instantiate(left, right.category), "fa"
+                elif right.category is BACKWARD_IDENTITY:
+                    right, name = self._instantiate(right, left.category), "ba"
                 step = branch(sign.category, name, left, right, head=head)
             if isinstance(value, tuple):
                 value = self.close(value, sign, evaluate)
             form = None if value is None else read_back(value, self.semantic_type(sign.category))
             stack.append(step._replace(semantics=form))
         return join_fragments(stack)
+
+    def _instantiate(self, step: Derivation, argument: Category) -> Derivation:
+        """A tree whose category is an identity schema, as the identity at `argument`."""
+        assert isinstance(step.category, Functor)
+        category = Functor(argument, step.category.slash, argument)
+        form = read_back(lambda value: value, self.semantic_type(category))
+        children = list(step.children)
+        if children:
+            children[step.head] = self._instantiate(children[step.head], argument)
+        return step._replace(category=category, semantics=form, children=tuple(children))
 
 
 def _symbolic_entry(entry: Entry, _: int) -> Value:

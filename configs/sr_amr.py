@@ -60,33 +60,42 @@ def _defaults() -> ConfigDict:
     network.context_size = 96  # The size of those vectors.
     network.syntax_size = 32  # A tree's category without attributes.
     network.attribute_size = 4  # Its set of attributes.
+    network.semantic_size = 0  # Its logical form's recursive embedding; 0 leaves it out.
     network.hidden_size = 96  # The two ReLU layers of the configuration MLP.
     network.output_size = 48  # Its linear output.
     network.dropout = 0.2  # On the hidden layers.
-    network.sparse_rows = 2048  # Rows of each table of conjunctions; a power of two.
-    # The size of each group of action features; 0 leaves it out. See `models.amr.network`.
+    network.tagger = ""  # A syntax model whose parts of speech replace the dictionary's classes.
+    # The size of each group of action features; 0 leaves it out. See `models.amr.features`.
     network.action_features = ConfigDict(dict.fromkeys(_PAPER_FEATURES, 0) | {"rule": 32})
 
     config.training = training = ConfigDict()  # See `training.loop.make_optimizer`.
-    training.epochs = 60
+    training.epochs = 30
     training.batch_tokens = 256
-    training.optimizer = "adagrad"
-    training.learning_rate = 0.05
+    training.optimizer = "adam"
+    training.learning_rate = 0.004
     training.initial_accumulator = 1e-3
-    training.schedule = "constant"
-    training.warmup = 0.0
+    training.schedule = "linear"
+    training.warmup = 0.03
     training.clip_norm = 5.0
     training.l2 = 0.0
     training.averaging = 0.998  # The decay of the running average of weights that is kept.
     training.lexical_weight = 1.0  # Of the entries' own likelihood, beside the actions'.
+    training.recombination = 1.5  # Subtrees swapped into a sentence each epoch, on average.
+    # Sentences with no exact derivation: learn from the `nearest` derivation, from `partial` ones
+    # in every second epoch, or `drop` them.
+    training.inexact = "nearest"
+    training.partial_reward = 1.0  # What each token adds to the score of a partial tree.
+    training.syntax_filter = (
+        "syntax"  # The model whose parses partial trees must agree with, if any.
+    )
     training.evaluate_every = 10  # Epochs between scores on dev.
 
     config.search = search = ConfigDict()
-    search.beam = 16
+    search.beam = 32
     search.lexemes = 3  # The most lexemes of a token that get templates.
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
-    search.second_pass_beam = 1  # A narrower beam goes straight to recovery.
+    search.second_pass = True  # Try again with word skipping before recovering from fragments.
     search.fragment_cost = 5.0  # What a stack of fragments loses for each tree.
     search.conjoin_fragments = False  # Join fragments under `and`, not under the largest.
     search.trees = 6  # The most derivations whose forms are summed and completed.
@@ -116,7 +125,8 @@ def _paper(config: ConfigDict) -> None:
         hidden_size=65,
         output_size=50,
         dropout=0.0,
-        sparse_rows=1 << 14,
+        semantic_size=35,
+        tagger="syntax",
         action_features=_PAPER_FEATURES,
     )
     config.training.update(
@@ -129,9 +139,17 @@ def _paper(config: ConfigDict) -> None:
         clip_norm=0.0,
         l2=1e-6,
         averaging=0.0,
+        recombination=0.0,
+        inexact="partial",
     )
     config.search.update(
-        beam=512, skip_bonus=1.0, fragment_cost=1000.0, conjoin_fragments=True, trees=100, margin=20.0, stage_two_weight=1.0
+        beam=512,
+        skip_bonus=1.0,
+        fragment_cost=1000.0,
+        conjoin_fragments=True,
+        trees=100,
+        margin=20.0,
+        stage_two_weight=1.0,
     )
 
 

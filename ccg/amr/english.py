@@ -42,7 +42,8 @@ PRONOUNS = _by_word(
         "they": "they them their theirs themselves",
     }
 )
-THIRD_PERSON = _words("he she it they")
+PRONOUN_CONCEPTS = frozenset(PRONOUNS.values())
+_THIRD_PERSON = _words("he she it they")
 # The concepts and constants that AMR's guidelines give to function words.
 CUES = _by_word(
     {
@@ -119,6 +120,15 @@ def analyze(word: str) -> Word:
     lemmas = [found[name][0] for name in ("AUX", *_OPEN_CLASSES) if found.get(name)]
     plural = "NOUN" in found and word not in found["NOUN"][:1]
     return Word(classes, tuple(dict.fromkeys(filter(None, lemmas))) or (word,), plural)
+
+
+def may_name(pronoun: str | None, concept: str) -> bool:
+    """Whether a pronoun can stand for a node of another concept. In a quotation, "I" can be "he"."""
+    if pronoun not in PRONOUN_CONCEPTS:
+        return False
+    return concept not in PRONOUN_CONCEPTS or (
+        concept in _THIRD_PERSON and pronoun not in _THIRD_PERSON
+    )
 
 
 def stems(word: str) -> list[str]:

@@ -86,7 +86,10 @@ def identity(root: Node) -> int:
     """A hash that is equal for trees that differ only in edge order or in referents."""
     hashes: dict[object, int] = {}
     for node in reversed(nodes(root)):
-        values = [(e.role, e.target if type(e.target) is str else hashes.get(e.target)) for e in node.edges]
+        values = [
+            (e.role, e.target if type(e.target) is str else hashes.get(e.target))
+            for e in node.edges
+        ]
         hashes[node] = hash((node.concept, *sorted(map(hash, values))))
     return hashes[root]
 

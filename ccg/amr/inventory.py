@@ -6,6 +6,7 @@ Axes: P templates, Q parts of a template, S signs.
 from __future__ import annotations
 
 import collections
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,9 +15,12 @@ import numpy as np
 from ccg.amr.grammar import AmrGrammar, describe
 from ccg.amr.proposals import SLOT_TYPES, Proposer, WordTable, head_of
 from ccg.categories import atoms, strip
+from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
-from ccg.search.tables import compile_rules, innermost
+from ccg.search.tables import ATTRIBUTES, compile_rules, innermost
 from ccg.semantic_grammar import SKIP, Sign, UnaryRule
+from ccg.terms import Constant, Lambda, subterms
+from ccg.tokenizer import tokenize
 
 MAX_PARTS = 12
 SKIP_TEMPLATE = 0
@@ -29,6 +33,7 @@ class Vocabularies(NamedTuple):
     parts: list[str]
     syntax: list[str]
     attributes: list[str]
+    symbols: list[str]  # The names of constants, and their types after a colon.
 
 
 def template_parts(template: Template) -> list[str]:
@@ -62,6 +67,24 @@ def _numbers(names: Iterable[str], vocabulary: Sequence[str]) -> list[int]:
     return [index.get(name, 0) for name in names]
 
 
+def check_entry(grammar: AmrGrammar, entry: Entry) -> None:
+    """Raises `FormatError` unless the parser can use the entry and PENMAN can write its graph."""
+    grammar.sign(entry.template)
+    if entry.lexeme.attribute not in ATTRIBUTES:
+        raise FormatError(
+            f"an attribute is {' or '.join(ATTRIBUTES[1:])}, not {entry.lexeme.attribute}"
+        )
+    if tokenize(" ".join(entry.lexeme.tokens)).tokens != entry.lexeme.tokens:
+        raise FormatError(
+            f"write its words as tokens: {' '.join(tokenize(' '.join(entry.lexeme.tokens)).tokens)}"
+        )
+    for part in subterms(entry.form) if entry.form else ():
+        if isinstance(part, Constant) and re.search(
+            r'["\\]' if part.type == "txt" else r'^$|[\s"\\():/~#]', part.name
+        ):
+            raise FormatError(f"PENMAN cannot write the name {part.name!r}")
+
+
 def count_lexemes(entries: Mapping[Entry, int]) -> collections.Counter[Lexeme]:
     counts = collections.Counter[Lexeme]()
     for entry, count in entries.items():
@@ -73,6 +96,7 @@ class Inventory:
     """Everything symbolic that a trained AMR parser needs.
 
     Attributes:
+      added: The entries that a user has added.
       templates: The lexicon's templates, after the one for a skipped word.
       slot_types: [P] The index in `SLOT_TYPES` of the filler that each takes; -1 for the skip.
       parts: [P, Q] Its parts, padded with 0.
@@ -86,21 +110,25 @@ class Inventory:
         unary_rules: Sequence[UnaryRule],
         word_table: WordTable,
         vocabularies: Vocabularies | None = None,
+        added: Lexicon | None = None,
     ):
-        self.lexicon, self.word_table = lexicon, word_table
+        self.lexicon, self.word_table, self.added = lexicon, word_table, added or Lexicon()
         self.grammar = AmrGrammar(unary_rules)
-        self.templates = list(dict.fromkeys([SKIP, *lexicon.templates]))
+        self.templates = list(dict.fromkeys([SKIP, *lexicon.templates, *self.added.templates]))
         self.template_ids = {template: number for number, template in enumerate(self.templates)}
         self.tables, self.signs = compile_rules(self.grammar, self.templates)
         parts = {template: template_parts(template) for template in self.templates}
         self.vocabularies = names = vocabularies or self._read_vocabularies(parts)
-        self.proposer = Proposer(count_lexemes(lexicon.counts), word_table, names.concepts)
+        forced = [(entry.lexeme, self.template_ids[entry.template]) for entry in self.added]
+        self.proposer = Proposer(count_lexemes(lexicon.counts), word_table, names.concepts, forced)
         slot_types = [SLOT_TYPES.index(template.slot_type) for template in self.templates[1:]]
         self.slot_types = np.array([-1, *slot_types], np.int32)
         padded = [name for own in parts.values() for name in (own + [""] * MAX_PARTS)[:MAX_PARTS]]
         self.parts = np.array(_numbers(padded, names.parts), np.int32).reshape(-1, MAX_PARTS)
         self.syntax = np.array(_numbers(map(_syntax, self.signs), names.syntax), np.int32)
-        self.attributes = np.array(_numbers(map(_attributes, self.signs), names.attributes), np.int32)
+        self.attributes = np.array(
+            _numbers(map(_attributes, self.signs), names.attributes), np.int32
+        )
 
     def _read_vocabularies(self, parts: Mapping[Template, list[str]]) -> Vocabularies:
         concepts, seen = collections.Counter[str](), collections.Counter[str]()
@@ -112,11 +140,26 @@ class Inventory:
             parts=sorted(name for name, count in seen.items() if count > 1),
             syntax=sorted(set(map(_syntax, self.signs))),
             attributes=sorted(set(map(_attributes, self.signs))),
+            symbols=sorted(self._symbols()),
         )
+
+    def _symbols(self) -> set[str]:
+        forms = [template.form for template in self.templates]
+        forms += [entry.lexeme.filler for entry in self.lexicon]
+        forms += [rule.form for rule in self.grammar.unary_rules]
+        parts = {part for form in set(forms) if form is not None for part in subterms(form)}
+        types = {f":{part.type}" for part in parts if isinstance(part, Constant | Lambda)}
+        return types | {part.name for part in parts if isinstance(part, Constant)}
+
+    def extended(self, entries: Lexicon) -> Inventory:
+        """With more entries. The vocabularies stay, so that trained weights still fit."""
+        added, rules = Lexicon(self.added.counts + entries.counts), self.grammar.unary_rules
+        return Inventory(self.lexicon, rules, self.word_table, self.vocabularies, added)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "lexicon": self.lexicon.to_json(),
+            "added": self.added.to_json(),
             "unary_rules": [str(rule) for rule in self.grammar.unary_rules],
             "word_table": self.word_table._asdict(),
             "vocabularies": self.vocabularies._asdict(),
@@ -129,4 +172,5 @@ class Inventory:
             [UnaryRule.parse(text) for text in data["unary_rules"]],
             WordTable(**data["word_table"]),
             Vocabularies(**data["vocabularies"]),
+            Lexicon.from_json(data["added"]),
         )

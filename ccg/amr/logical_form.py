@@ -105,7 +105,9 @@ def _has_plain_parts(name: Node) -> bool:
 def to_term(root: Node, *, identify: bool = True) -> Term:
     """The logical form of a graph. Without `identify`, identifiers are placeholders."""
     numbered = enumerate(nodes(root) if identify else (), start=1)
-    return read_back(entity_value(root, {node: Constant(f"!{n}", "id") for n, node in numbered}), "e")
+    return read_back(
+        entity_value(root, {node: Constant(f"!{n}", "id") for n, node in numbered}), "e"
+    )
 
 
 def _skolem(_: object, predicate: Value) -> Node:
@@ -132,9 +134,11 @@ def builder(constant: Constant) -> Callable[[int, int], Value]:
     if _is_role(constant):
         role = name.removeprefix(ROLE_PREFIX)
         if role == NAME_PARTS and constant.type == _ROLE_TYPES["txt"]:
-            return lambda start, _: lambda node, text: node.edges.extend(
-                Edge(f"op{n}", f'"{part}"', start)
-                for n, part in enumerate(text[1:-1].split("++"), start=1)
+            return lambda start, _: (
+                lambda node, text: node.edges.extend(
+                    Edge(f"op{n}", f'"{part}"', start)
+                    for n, part in enumerate(text[1:-1].split("++"), start=1)
+                )
             )
         return lambda start, _: lambda node, value: node.edges.append(Edge(role, value, start))
     logic = {AND: lambda *_: None, SKOLEM: _skolem, REFERENCE: lambda _: Reference()}

@@ -71,9 +71,10 @@ class Fields(NamedTuple):
     word_evidence: int
     lemma_evidence: int
     frequency: int
+    forced: int = 0  # The only template that a user's entry may take.
 
 
-FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6)
+FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6, 1)
 
 
 class Proposal(NamedTuple):
@@ -165,9 +166,16 @@ class Proposer:
       counts: How often training used each lexeme.
       table: The word lists.
       concepts: The concepts that have an id of their own, from 1.
+      added: A user's lexemes, each with its template's number. Where one fits, no other does.
     """
 
-    def __init__(self, counts: Mapping[Lexeme, int], table: WordTable, concepts: Sequence[str]):
+    def __init__(
+        self,
+        counts: Mapping[Lexeme, int],
+        table: WordTable,
+        concepts: Sequence[str],
+        added: Iterable[tuple[Lexeme, int]] = (),
+    ):
         self.table = table
         self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
         tally = functools.partial(collections.defaultdict, collections.Counter)
@@ -192,6 +200,12 @@ class Proposer:
         self._phrasal = {lemma.partition("-")[0] for lemma in self._frames if "-" in lemma}
         self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
         self.proposal = functools.lru_cache(maxsize=1 << 16)(self._proposal)
+        self._added: dict[str, list[Proposal]] = collections.defaultdict(list)
+        for lexeme, template in added:
+            words = tuple(token.lower() for token in lexeme.tokens)
+            self._added[words[0]].append(
+                self._proposal(words, lexeme.filler, Origin.SEEN, lexeme.attribute, template)
+            )
 
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         """The proposals at each token, and their fields [T, MAX_PROPOSALS, F]."""
@@ -208,10 +222,18 @@ class Proposer:
         fields = np.frombuffer(b"".join(rows), np.int32)
         return proposals, fields.reshape(len(known), MAX_PROPOSALS, -1)
 
-    def _proposal(self, words: tuple[str, ...], filler: Term | None, origin: Origin) -> Proposal:
+    def _proposal(
+        self,
+        words: tuple[str, ...],
+        filler: Term | None,
+        origin: Origin,
+        attribute: str = "",
+        forced: int = 0,
+    ) -> Proposal:
         head, found = head_of(filler), english.analyze(words[-1])
         slot_type = filler.type if isinstance(filler, Constant) else filler and PREDICATE
-        attribute = "" if slot_type != PREDICATE else "pl" if found.plural else "sg"
+        if slot_type == PREDICATE and not forced:
+            attribute = "pl" if found.plural else "sg"
         by_lemma: collections.Counter[Term | None] = collections.Counter()
         for lemma in found.lemmas if len(words) == 1 else ():
             by_lemma += self._by_lemma.get(lemma, collections.Counter())
@@ -234,6 +256,7 @@ class Proposer:
             word_evidence=_evidence(self._by_words.get(words, {}), filler),
             lemma_evidence=_evidence(by_lemma, filler),
             frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
+            forced=forced,
         )
         row = np.array(fields, np.int32).tobytes()
         return Proposal(Lexeme(words, filler, attribute), origin, row)
@@ -294,6 +317,7 @@ class Proposer:
         needs_context = (
             may_be_name
             or word in self._lengths
+            or word in self._added
             or quantities.may_start(word)
             or not self._phrasal.isdisjoint(english.analyze(word).lemmas)
         )
@@ -303,6 +327,13 @@ class Proposer:
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
     ) -> Sequence[Proposal]:
         word, found = words[at], dict[tuple[int, Term | None], Origin]()
+        own = [
+            p
+            for p in self._added.get(word, ())
+            if [*p.lexeme.tokens] == words[at:][: len(p.lexeme.tokens)]
+        ]
+        if own:
+            return own[-MAX_PROPOSALS:]
         certain = False  # Whether the tokens can only be a number or a date.
         if quantities.may_start(word):
             date, number = quantities.read_date(words, at), quantities.read_number(words, at)
@@ -362,7 +393,9 @@ class Proposer:
                 spans.append((end + 1 - at, tuple(parts)))
         for rank, (length, name) in enumerate(spans[:-3:-1]):
             common = self._name_types[_name_shape(name)].most_common(4)
-            types = dict.fromkeys([*(entity_type for entity_type, _ in common), *_DEFAULT_NAME_TYPES])
+            types = dict.fromkeys(
+                [*(entity_type for entity_type, _ in common), *_DEFAULT_NAME_TYPES]
+            )
             for entity_type in list(types)[: 2 if rank else 4]:
                 origin = Origin.PART_OF_NAME if rank else Origin.NAME
                 yield length, name_filler(entity_type, name), origin

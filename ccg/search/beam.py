@@ -19,7 +19,6 @@ from ccg.search.shift_reduce import (
     Frontier,
     Item,
     legal_actions,
-    log_probabilities,
     observe,
     transition,
 )
@@ -27,7 +26,8 @@ from ccg.search.tables import ROOT, RuleTables
 
 ACTIONS_PER_TOKEN = 4  # A shift, a binary rule, and a unary rule after each.
 
-ScoreFn = Callable[[Frontier], jax.Array]  # Logits [B, W, actions].
+# The log scores [B, W, actions] of a frontier's actions, given which of them are legal.
+ScoreFn = Callable[[Frontier, jax.Array], jax.Array]
 
 
 class State(NamedTuple):
@@ -63,6 +63,12 @@ def _stack(items: jax.Array, rows: jax.Array) -> tuple[Item, ...]:
     return tuple(stack)
 
 
+def on_beams(state: State, beam: int) -> tuple[Item, ...]:
+    """The top `VISIBLE` items [B, W] of the configurations now on the beams."""
+    rows = state.step * beam + jnp.arange(beam)
+    return _stack(state.items, jnp.broadcast_to(rows, (state.items.shape[1], beam)))
+
+
 def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
     """Gives the first of each set of equal configurations their summed probability."""
     alive = scores > -jnp.inf
@@ -81,11 +87,10 @@ def advance(
 ) -> State:
     """Takes one action on every beam. Sentence `b` ends before the token `stops[b]`."""
     first = state.step * beam
-    rows = jnp.broadcast_to(first + jnp.arange(beam), (len(stops), beam))
-    frontier = observe(_stack(state.items, rows), stops[:, None])
+    frontier = observe(on_beams(state, beam), stops[:, None])
     legal = legal_actions(tables, candidates, frontier)
     so_far = jax.lax.dynamic_slice_in_dim(state.scores, first, beam).T
-    totals = so_far[..., None] + log_probabilities(score_fn(frontier), legal)
+    totals = so_far[..., None] + jnp.where(legal, score_fn(frontier, legal), -jnp.inf)
     flat = totals.reshape(len(stops), -1)
     if beam == 1:
         scores, chosen = flat.max(axis=1, keepdims=True), flat.argmax(axis=1, keepdims=True)
@@ -120,6 +125,15 @@ def search(
         lambda state: advance(state, tables, candidates, stops, score_fn, beam),
         start(origins, beam, max_length),
     )
+
+
+def count_operations(
+    state: State, tables: RuleTables, candidates: Candidates, stops: jax.Array
+) -> jax.Array:
+    """[B] How many actions a finished search applied to a configuration: the legal ones of each."""
+    rows = jnp.broadcast_to(jnp.arange(len(state.items)), state.scores.T.shape)
+    legal = legal_actions(tables, candidates, observe(_stack(state.items, rows), stops[:, None]))
+    return (legal.sum(axis=-1) * (state.scores.T > -jnp.inf)).sum(axis=1)
 
 
 class Path(NamedTuple):

@@ -88,7 +88,7 @@ def _bucket(size: int) -> int:
     return size if size < 4 else 4 if size < 7 else 5 if size < 12 else 6
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, _nrt=False)
 def _describe(
     row: np.ndarray, leaves: Leaves, items: np.ndarray, rule: int, left: int, right: int, head: int
 ) -> None:
@@ -120,7 +120,7 @@ def edge_atoms(chart: Chart, leaves: Leaves, edges: np.ndarray) -> np.ndarray:
     return rows
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, _nrt=False)
 def _wants(
     leaves: Leaves, constraint: Constraint, items: np.ndarray, rule: int, left: int, right: int
 ) -> int:
@@ -183,7 +183,9 @@ def _from_below(
                     if wants >= 0:
                         _describe(row, leaves, items, rule, left, right, head)
                         own = score_row(scorer, row) + bonus
-                        found.append((below + own, own, packed >> 5, head, wants, rule, left, right))
+                        found.append(
+                            (below + own, own, packed >> 5, head, wants, rule, left, right)
+                        )
                         top = max(top, below + own)
     return found
 
@@ -250,12 +252,20 @@ def parse(
                 if is_unary:
                     found = _from_unary(task, items, best, cells[start, end], is_whole)
                 else:
-                    found = _from_below(task, items, best, cells, (start, end), np.inf if is_whole else margin)
+                    found = _from_below(
+                        task, items, best, cells, (start, end), np.inf if is_whole else margin
+                    )
                 leaders, groups = _group(found, len(found) if is_whole else beam)
                 if len(items) < item_count + len(leaders):
-                    items, best = _grown(items, len(items) + len(leaders)), _grown(best, len(items) + len(leaders))
+                    items, best = (
+                        _grown(items, len(items) + len(leaders)),
+                        _grown(best, len(items) + len(leaders)),
+                    )
                 if len(edges) < edge_count + len(found):
-                    edges, scores = _grown(edges, len(edges) + len(found)), _grown(scores, len(edges) + len(found))
+                    edges, scores = (
+                        _grown(edges, len(edges) + len(found)),
+                        _grown(scores, len(edges) + len(found)),
+                    )
                 for at, (_, own, _, _, _, rule, left, right) in enumerate(found):
                     if groups[at] >= 0:
                         _fill(edges[edge_count], (item_count + groups[at], rule, left, right))

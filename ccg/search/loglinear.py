@@ -70,7 +70,7 @@ class LogLinear(NamedTuple):
 _PARTS = ("features", "size", "indices", "values")
 
 
-@numba.njit(cache=True, forceinline=True)
+@numba.njit(cache=True, forceinline=True, _nrt=False)
 def _offset(model: LogLinear, feature: int, row: np.ndarray) -> int:
     """Where a feature's weights start, or -1 if it is dropped."""
     code = feature + 1
@@ -86,7 +86,7 @@ def _offset(model: LogLinear, feature: int, row: np.ndarray) -> int:
     return (code >> 24) & (len(model.weights) - MAX_WIDTH - 1)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, _nrt=False)
 def score_row(model: LogLinear, row: np.ndarray) -> float:
     """The score of a row [A] with one outcome."""
     total = 0.0

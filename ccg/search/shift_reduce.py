@@ -27,6 +27,7 @@ class Item(NamedTuple):
       sign: The top tree's sign; `NONE` for an empty stack.
       head: Its head token.
       concept: The concept of that token's entry.
+      attached: The concept of the last tree that was attached to that head.
       start: Its first token.
       end: The token after it, which is the next in the buffer.
       below: The row of the configuration that this tree was pushed on.
@@ -42,6 +43,7 @@ class Item(NamedTuple):
     sign: Any
     head: Any
     concept: Any
+    attached: Any
     start: Any
     end: Any
     below: Any
@@ -73,7 +75,7 @@ class Frontier(NamedTuple):
     """What a scorer sees of some configurations.
 
     Attributes:
-      sign, head, concept, start: [..., VISIBLE] Of the top trees, the topmost first.
+      sign, head, concept, attached, start: [..., VISIBLE] Of the top trees, the topmost first.
       position: [...] The next token of the buffer.
       remaining: [...] How many tokens the buffer has.
       after_unary: [...] Whether a unary rule made the top tree.
@@ -82,18 +84,21 @@ class Frontier(NamedTuple):
     sign: Any
     head: Any
     concept: Any
+    attached: Any
     start: Any
     position: Any
     remaining: Any
     after_unary: Any
 
 
+TREE_FIELDS = Frontier._fields[:5]
+
+
 def observe(stack: tuple[Item, ...], stop: jax.Array) -> Frontier:
     """The frontier of the top `VISIBLE` items, in a sentence that ends before the token `stop`."""
     top = stack[0]
-    columns = zip(*[(item.sign, item.head, item.concept, item.start) for item in stack], strict=True)
-    sign, head, concept, start = (jnp.stack(column, axis=-1) for column in columns)
-    return Frontier(sign, head, concept, start, top.end, stop - top.end, top.rule >= FIRST_UNARY)
+    trees = [jnp.stack([getattr(item, name) for item in stack], -1) for name in TREE_FIELDS]
+    return Frontier(*trees, top.end, stop - top.end, top.rule >= FIRST_UNARY)  # type: ignore[call-arg]
 
 
 def binary_options(tables: RuleTables, frontier: Frontier) -> jax.Array:
@@ -107,7 +112,9 @@ def legal_actions(tables: RuleTables, candidates: Candidates, frontier: Frontier
     shifts = (lengths > 0) & (lengths <= frontier.remaining[..., None])
     made = tables.unary[frontier.sign[..., 0]]
     is_whole = (frontier.remaining == 0) & (frontier.sign[..., 1] == NONE)
-    unary = (made != NONE) & ~frontier.after_unary[..., None] & ((made != ROOT) | is_whole[..., None])
+    unary = (
+        (made != NONE) & ~frontier.after_unary[..., None] & ((made != ROOT) | is_whole[..., None])
+    )
     return jnp.concatenate([shifts, binary_options(tables, frontier) != 0, unary], axis=-1)
 
 
@@ -153,6 +160,7 @@ def transition(
         sign=candidates.sign[at, choice],
         head=at,
         concept=candidates.concept[at, choice],
+        attached=0,
         start=at,
         end=at + candidates.length[at, choice],
         below=row,
@@ -169,6 +177,7 @@ def transition(
         sign=packed >> 5,
         head=jnp.where(from_top, top.head, second.head),
         concept=jnp.where(from_top, top.concept, second.concept),
+        attached=jnp.where(from_top, second.concept, top.concept),
         start=second.start,
         below=second.below,
         depth=second.depth,
@@ -190,5 +199,7 @@ def transition(
             for a, b, c in zip(shifted, combined, changed, strict=True)
         )
     )
-    own = new.sign, new.head - origin, new.end - origin, new.meaning, new.rule >= FIRST_UNARY
-    return new._replace(choice=choice, previous=row, signature=mix(new.signature, *own))
+    own = new.sign, new.head - origin, new.end - origin, new.meaning, new.attached
+    return new._replace(
+        choice=choice, previous=row, signature=mix(new.signature, *own, new.rule >= FIRST_UNARY)
+    )

@@ -68,7 +68,7 @@ class LexicalScorer(nnx.Module):
             ids = jnp.where(dropped.reshape(-1, *[1] * (ids.ndim - 1)) & is_concept, 0, ids)
         ids += np.cumsum(limits) - limits
         rows = table[...]
-        return sum(rows[ids[..., column]] for column in range(len(limits)))  # type: ignore[return-value]
+        return sum(rows[ids[..., column]] for column, limit in enumerate(limits) if limit > 1)  # type: ignore[return-value]
 
     def lexemes(
         self, tokens: jax.Array, fields: jax.Array, key: jax.Array | None
@@ -90,7 +90,10 @@ class LexicalScorer(nnx.Module):
         hidden = jax.nn.relu(vectors + self._embed(self.template_fields, fields, keys[0]))
         weights = lookup(self.parts[...], arrays.parts).sum(axis=1)
         logits = dropout(hidden, self.rate, keys[1]) @ weights[:, :-1].T + weights[:, -1]
-        fits = unpack_fields(fields).slot_type[..., None] == arrays.slot_types
+        own = unpack_fields(fields[..., None, :])
+        fits = (own.slot_type == arrays.slot_types) & (
+            (own.forced == 0) | (own.forced == jnp.arange(len(weights)))
+        )
         return jnp.where(fits, jax.nn.log_softmax(jnp.where(fits, logits, MASKED)), MASKED)
 
     def best(

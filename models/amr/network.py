@@ -1,51 +1,33 @@
 """The shift-reduce parser's network: `logit(a) = φ(a)ᵀ W F(ξ(c))`.
 
-`ξ(c)` holds the syntax and the attributes of the top three trees. With `context` it also holds the
+`ξ(c)` holds the syntax, the attributes and, with a `semantic_size`, the logical form of each of the
+top three trees. With `context` it also holds the
 encoder's vectors of their head words, their first words and the next word, and a shift's logit
 includes its entry's lexical log probability. All that depends on one token is computed once.
 
 Axes: T tokens of a batch, K candidates, H the first hidden layer, O the configuration's vector.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import Fields, Origin
-from ccg.search.shift_reduce import SHIFT, VISIBLE, Candidates, Frontier, binary_options
-from ccg.search.tables import NONE, RuleTables
-from ccg.semantic_grammar import FIRST_UNARY, OPEN
-from models.amr.actions import ActionEmbedding, Features
-from models.amr.lexical import (
-    MASKED,
-    Entries,
-    LexicalScorer,
-    TemplateArrays,
-    lookup,
-    unpack_fields,
-)
+from ccg.amr.proposals import Fields
+from ccg.search.shift_reduce import VISIBLE, Candidates, Frontier
+from ccg.search.tables import NONE
+from models.amr import meanings
+from models.amr.actions import ActionEmbedding
+from models.amr.features import Constants, binary_features, shift_features, unary_features
+from models.amr.lexical import MASKED, Entries, LexicalScorer, lookup, unpack_fields
 from models.encoder import Encoder, EncoderConfig, Featurizer, dropout
 
 _VIEWS = 2 * VISIBLE + 1  # A token as a tree's head, as a tree's first word, and as the next word.
-
-
-class Constants(NamedTuple):
-    """The arrays of an `Inventory` that the network reads."""
-
-    tables: RuleTables
-    templates: TemplateArrays
-    syntax: jax.Array
-    attributes: jax.Array
-
-    @classmethod
-    def of(cls, inventory: Inventory) -> "Constants":
-        templates = TemplateArrays(inventory.slot_types, inventory.parts)  # type: ignore[arg-type]
-        arrays = cls(inventory.tables, templates, inventory.syntax, inventory.attributes)  # type: ignore[arg-type]
-        return jax.tree.map(jnp.asarray, arrays)
 
 
 class Tokens(NamedTuple):
@@ -85,9 +67,18 @@ class Context(NamedTuple):
 
 class Network(nnx.Module):
     def __init__(
-        self, inventory: Inventory, featurizer: Featurizer, config: ConfigDict, *, rngs: nnx.Rngs
+        self,
+        inventory: Inventory,
+        featurizer: Featurizer,
+        seen: Mapping[str, np.ndarray],
+        config: ConfigDict,
+        *,
+        rngs: nnx.Rngs,
     ):
         self.rate, self.context = config.dropout, config.context
+        # Where no feature reads a tree's concepts, the search leaves them out and merges more.
+        groups = ("attachment", "repetition", "unary_concept")
+        self.sees_concepts = any(config.action_features[group] for group in groups)
         self.encoder = Encoder(featurizer, EncoderConfig(**config.encoder), rngs=rngs)
         self.lexical = LexicalScorer(inventory, self.encoder.output_size, config, rngs=rngs)
         hidden, glorot = config.hidden_size, nnx.initializers.glorot_uniform()
@@ -102,16 +93,26 @@ class Network(nnx.Module):
 
         self.syntax = table(len(names.syntax), config.syntax_size)
         self.attributes = table(len(names.attributes), config.attribute_size)
-        self.first = layer(VISIBLE * (config.syntax_size + config.attribute_size), hidden, 0.1)
+        self.semantic_size = size = config.semantic_size
+        self.first = layer(
+            VISIBLE * (config.syntax_size + config.attribute_size + size), hidden, 0.1
+        )
+        if size:
+            self.symbols = table(meanings.FIRST_NAME + len(names.symbols) - 1, size)
+            self.compose = layer(2 * size, size, 0.0)
         self.second = layer(hidden, hidden, 0.1)
         self.third = layer(hidden, config.output_size, 0.0)
         self.actions = ActionEmbedding(
-            config.action_features.to_dict(), config.output_size, config.sparse_rows, rngs=rngs
+            config.action_features.to_dict(), seen, config.output_size, rngs=rngs
         )
         if self.context:
             self.narrow = layer(self.encoder.output_size, config.context_size, 0.0)
             self.views = layer(config.context_size, _VIEWS * hidden, 0.0)
             self.shift_parts = nnx.Param(jnp.zeros((len(names.parts) + 1, config.output_size)))
+
+    def meaning_weights(self) -> meanings.Weights:
+        assert self.compose.bias is not None
+        return meanings.Weights(self.symbols[...], self.compose.kernel[...], self.compose.bias[...])
 
     def prepare(
         self,
@@ -143,7 +144,7 @@ class Network(nnx.Module):
         candidates = Candidates(
             sign=constants.tables.lexical[entries.template, fields.attribute],
             length=jnp.where(entries.score > MASKED / 2, fields.length, 0),
-            concept=fields.concept,
+            concept=fields.concept * self.sees_concepts,
         )
         views = None
         if self.context:
@@ -156,37 +157,37 @@ class Network(nnx.Module):
         self, constants: Constants, tags: jax.Array, at: jax.Array, fields: Fields, entries: Entries
     ) -> Shifts:
         """The actions that shift some entries at the tokens `at`."""
-        parts = constants.templates.parts
-        template, tag = parts[entries.template, 0], tags[at]  # A rare template has no id.
-        category = parts[entries.template, 1]
-        features = {
-            "rule": [(SHIFT,)],
-            "lexical": [(fields.concept,), (template,), (category,), (fields.concept, template), (category, tag)],
-            "attribute_tag": [(fields.attribute, tag)],
-            "template_previous_tag": [(category, tags[at - 1])],
-            "template_next_tag": [(category, tags[at + fields.length])],
-            "shifted_tag": [(tag,)],
-            "dynamic": [(fields.origin,), (fields.word_evidence,)],
-            "borrowed": [(fields.origin == Origin.BORROWED,)],
-            "skip": [(entries.template == SKIP_TEMPLATE,)],
-        }
-        vector = self.actions(features | _around(tags, at, at + fields.length))
+        vector = self.actions(shift_features(constants, tags, at, fields, entries.template))
         if not self.context:
-            return Shifts(jnp.broadcast_to(vector, (*template.shape, vector.shape[-1])), 0 * entries.score)
-        by_template = lookup(self.shift_parts[...], parts).sum(axis=1)
+            return Shifts(
+                jnp.broadcast_to(vector, (*entries.template.shape, vector.shape[-1])),
+                0 * entries.score,
+            )
+        by_template = lookup(self.shift_parts[...], constants.templates.parts).sum(axis=1)
         return Shifts(vector + by_template[entries.template], entries.score)
 
     def configuration(
-        self, constants: Constants, context: Context, frontier: Frontier, key: jax.Array | None = None
+        self,
+        constants: Constants,
+        context: Context,
+        frontier: Frontier,
+        forms: jax.Array | None = None,
+        key: jax.Array | None = None,
     ) -> jax.Array:
-        """`F(ξ(c))`, [..., O]."""
+        """`F(ξ(c))`, [..., O], given the embeddings [..., VISIBLE, D] of the trees' `forms`."""
         by_sign = jnp.concatenate(
-            [lookup(self.syntax[...], constants.syntax), lookup(self.attributes[...], constants.attributes)],
+            [
+                lookup(self.syntax[...], constants.syntax),
+                lookup(self.attributes[...], constants.attributes),
+            ],
             axis=-1,
         )
         # The first layer's product with each sign, at each depth of the stack.
-        products = by_sign @ self.first.kernel[...].reshape(VISIBLE, by_sign.shape[-1], -1)
+        for_signs, for_forms = jnp.split(self.first.kernel[...], [VISIBLE * by_sign.shape[-1]])
+        products = by_sign @ for_signs.reshape(VISIBLE, by_sign.shape[-1], -1)
         hidden = self.first.bias[...]  # type: ignore[index]
+        if forms is not None:
+            hidden += forms.reshape(*forms.shape[:-2], -1) @ for_forms
         for depth in range(VISIBLE):
             sign = frontier.sign[..., depth]
             hidden += products[depth, sign]
@@ -203,42 +204,13 @@ class Network(nnx.Module):
         self, constants: Constants, context: Context, frontier: Frontier, vector: jax.Array
     ) -> jax.Array:
         """The logits [..., actions] of configurations whose vectors are `vector` [..., O]."""
-        tags, stop = context.tags, frontier.position[..., None]
-        packed = binary_options(constants.tables, frontier)
-        rule, from_top = packed >> 1 & 15, packed & 1 == 1
-        top, second = frontier.concept[..., :1], frontier.concept[..., 1:2]
-        head, child = jnp.where(from_top, top, second), jnp.where(from_top, second, top)
-        signs = constants.syntax[frontier.sign]
-        role = jnp.where(rule & 1 == 1, signs[..., :1], signs[..., 1:2])  # The functor's category.
-        binary: Features = {
-            "rule": [(rule,)],
-            "attachment": [(head, role, child), (head, role), (role, child)],
-            "crossing": [(jnp.where((rule > 1) & (rule < OPEN), rule, 0), signs[..., :1], signs[..., 1:2])],
-            "repetition": [((head == child) & (head > 0),)],
-        }
-        changes = FIRST_UNARY + jnp.arange(constants.tables.unary.shape[1])
-        unary: Features = {
-            "rule": [(changes,)],
-            "unary_rule": [(changes,)],
-            "unary_concept": [(changes, top)],
-        }
         actions = (
             context.shifts.vector[frontier.position],
-            self.actions({**binary, **_around(tags, frontier.start[..., 1:2], stop)}),
-            self.actions({**unary, **_around(tags, frontier.start[..., :1], stop)}),
+            self.actions(binary_features(constants, context.tags, frontier)),
+            self.actions(unary_features(constants, context.tags, frontier)),
         )
         shift, *rules = (
-            vector @ a.T if a.ndim == 2 else (a * vector[..., None, :]).sum(axis=-1) for a in actions
+            vector @ a.T if a.ndim == 2 else (a * vector[..., None, :]).sum(axis=-1)
+            for a in actions
         )
         return jnp.concatenate([shift + context.shifts.bias[frontier.position], *rules], axis=-1)
-
-
-def _around(tags: jax.Array, start: jax.Array, end: jax.Array) -> dict[str, list[tuple]]:
-    """The tags of two tokens on each side of a span, stopping at the edges of its sentence."""
-    before, after = tags[start - 1], tags[end]
-    return {
-        "tag_before": [(before,)],
-        "tag_after": [(after,)],
-        "second_tag_before": [(jnp.where(before != 0, tags[start - 2], 0),)],
-        "second_tag_after": [(jnp.where(after != 0, tags[end + 1], 0),)],
-    }

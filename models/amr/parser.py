@@ -4,21 +4,21 @@ A graph's probability is `p(z | u, x)` times the summed probability of the trees
 underspecified form `u`, averaged over the first stages if there are several.
 """
 
+import copy
 import dataclasses
 import functools
 import math
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import penman
-from flax import nnx
 from ml_collections import ConfigDict
 from penman.models.amr import model as amr_model
 
-from ccg.amr import english
 from ccg.amr.graph import EMPTY, Node, identity, to_tree
-from ccg.amr.inventory import Inventory
+from ccg.amr.inventory import Inventory, check_entry
 from ccg.amr.logical_form import to_term
 from ccg.amr.recovery import recover
 from ccg.amr.resolution import resolve
@@ -28,12 +28,11 @@ from ccg.lexicon import Lexicon
 from ccg.result import Analysis, Parse, Sentence
 from ccg.semantic_grammar import SKIP, Grammar
 from ccg.terms import Term
-from models.amr.network import Network
-from models.amr.shift_reduce import ShiftReduce
+from ccg.textio import read_lines
+from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.stage_two import StageTwo
 from models.amr.teacher import Teacher
-from models.encoder import Featurizer
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
@@ -91,8 +90,39 @@ class AmrParser(Parser):
 
     @property
     def lexicon(self) -> Lexicon:
-        """The entries that training found; `str` prints them."""
-        return self.first_stages[0].inventory.lexicon
+        """The entries that training found and those added since; `str` prints them."""
+        inventory = self.first_stages[0].inventory
+        return Lexicon(inventory.lexicon.counts + inventory.added.counts)
+
+    @classmethod
+    def ensemble(cls, parsers: Sequence["AmrParser"]) -> "AmrParser":
+        """Averages the parsers' probabilities of each form. The first gives stage two and the settings."""
+        stages = [stage for parser in parsers for stage in parser.first_stages]
+        return cls(parsers[0].config, stages, parsers[0].stage_two)
+
+    def with_search(self, **options: Any) -> "AmrParser":
+        """The same model with other values in the config's `search` section."""
+        config = copy.deepcopy(self.config)
+        for name, value in options.items():
+            try:
+                config.search[name] = value
+            except (KeyError, TypeError):
+                raise CcgError(f"search.{name} cannot be {value!r}") from None
+        stages = [copy.copy(stage) for stage in self.first_stages]
+        for stage in stages:
+            stage.config = config
+        return AmrParser(config, stages, self.stage_two)
+
+    def add_entries(self, path: str | PathLike) -> None:
+        """Adds the entries in a lexicon file, with no retraining.
+
+        They become the only entries for their words. `save` keeps them.
+        """
+        grammar, lines = self.first_stages[0].inventory.grammar, list(read_lines(path))
+        entries = Lexicon.parse(lines, path, check_fn=lambda entry: check_entry(grammar, entry))
+        self.first_stages = [
+            s.with_inventory(s.inventory.extended(entries)) for s in self.first_stages
+        ]
 
     def parse_sentences(
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
@@ -114,10 +144,14 @@ class AmrParser(Parser):
             for form, resolution in ranked:
                 form.score += settings.stage_two_weight * resolution.log_probability
             ranked.sort(key=lambda pair: (bool(pair[0].reason), -pair[0].score))
-            results = [self._result(sentence, form, resolve(form.root, r)) for form, r in ranked[:nbest]]
+            results = [
+                self._result(sentence, form, resolve(form.root, r)) for form, r in ranked[:nbest]
+            ]
             if len(results) > 1:
                 results[0] = dataclasses.replace(results[0], alternatives=tuple(results[1:]))
-            parses.append(results[0] if results else self._failure(sentence, "no word has a concept"))
+            parses.append(
+                results[0] if results else self._failure(sentence, "no word has a concept")
+            )
         return parses
 
     def _forms(self, found: Sequence[Sequence[Hypothesis]]) -> list[_Form]:
@@ -132,7 +166,9 @@ class AmrParser(Parser):
                 if trees[0].category is not grammar.root:
                     root = recover(grammar, trees, conjoin=self.config.search.conjoin_fragments)
                     reason = f"recovered from {len(trees)} fragment{'s' * (len(trees) > 1)}"
-                elif skipped := sum(type(a) is not int and a.template is SKIP for a in hypothesis.actions):  # type: ignore[union-attr]
+                elif skipped := sum(
+                    type(a) is not int and a.template is SKIP for a in hypothesis.actions
+                ):  # type: ignore[union-attr]
                     reason = f"skipped {skipped} word{'s' * (skipped > 1)}"
                 if not isinstance(root, Node):
                     continue
@@ -158,6 +194,8 @@ class AmrParser(Parser):
         if len(self.first_stages) > 1:
             raise CcgError("an ensemble is not saved: load its members together instead")
         (stage,) = self.first_stages
+        if isinstance(stage, ShiftReduce) and stage.tagger:
+            stage.tagger.save(Path(folder, TAGGER))
         files = {
             "inventory.json.gz": stage.inventory.to_json(),
             "roles.json": self.stage_two.roles,
@@ -173,8 +211,8 @@ class AmrParser(Parser):
         if "teacher.safetensors" in saved:
             stage = Teacher(inventory, config, saved.arrays("teacher.safetensors"))
         else:
-            words = Featurizer.from_json(saved.json("words.json"), english.word_features)
-            shape = nnx.eval_shape(lambda: Network(inventory, words, config.network, rngs=nnx.Rngs(0)))
-            stage = ShiftReduce(inventory, config, words, saved.module("network.safetensors", shape))
+            stage = ShiftReduce.restore(saved, inventory)
         arrays = saved.arrays("stage_two.safetensors")
-        return cls(config, [stage], StageTwo(saved.json("roles.json"), inventory.word_table.frames, arrays))
+        return cls(
+            config, [stage], StageTwo(saved.json("roles.json"), inventory.word_table.frames, arrays)
+        )

@@ -1,76 +1,64 @@
 """The neural shift-reduce parser: batches sentences through the network and the beam search."""
 
+from __future__ import annotations
+
 import functools
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
+from ccg.amr import english
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import MAX_PROPOSALS, Fields
 from ccg.errors import CcgError
+from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search import beam as beam_search
-from ccg.search.shift_reduce import SHIFT, Frontier
-from ccg.search.tables import ROOT
-from ccg.semantic_grammar import Action
-from models.amr.network import Constants, Context, Network, Tokens
-from models.amr.stage_one import Hypothesis, Proposed, StageOne, word_class
+from ccg.search.shift_reduce import SHIFT, Candidates, Frontier, Item, log_probabilities
+from ccg.search.tables import NONE, ROOT
+from ccg.semantic_grammar import FIRST_UNARY
+from models.amr.features import Constants
+from models.amr.meanings import MeaningGraph, MeaningVectors
+from models.amr.network import Context, Network, Tokens
+from models.amr.packing import Layout, lay_out, pack
+from models.amr.stage_one import Hypothesis, Proposed, StageOne
 from models.encoder import Featurizer
+from models.storage import ModelFolder
+
+if TYPE_CHECKING:
+    from models.syntax.parser import SyntaxParser
 
 MAX_BEAM = 4096
-ROW_LENGTHS = (64, 256)  # A sentence goes in the shortest row that has room for it and a gap.
 BATCH_TOKENS = 2048
 BATCH_CONFIGURATIONS = 2048  # Sentences times beam slots in one search.
+TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
 
 
-class Layout(NamedTuple):
-    """Where some sentences lie in `rows` rows of `length` tokens."""
+class _Problem(NamedTuple):
+    """The arrays of one search. `spans` [2, B] has each sentence's first token and its stop."""
 
-    rows: int
-    length: int
-    members: list[int]
-    origins: list[int]
+    weights: Any
+    constants: Constants
+    context: Context
+    spans: Any
+    may_skip: Any
 
+    @property
+    def candidates(self) -> Candidates:
+        offered = self.context.candidates
+        return offered._replace(length=offered.length.at[:, -1].multiply(self.may_skip))
 
-def lay_out(lengths: Sequence[int], order: Sequence[int], tokens: int) -> Iterator[Layout]:
-    """Packs sentences, in the given order, into batches of about `tokens` tokens."""
-    shortest = 0
-    for length in ROW_LENGTHS:
-        rows = max(tokens // length, 1)
-        layout, used = Layout(rows, length, [], []), [0] * rows
-        for member in order:
-            if not shortest <= lengths[member] < length:
-                continue
-            if min(used) + lengths[member] >= length:
-                yield layout
-                layout, used = Layout(rows, length, [], []), [0] * rows
-            row = next(row for row, size in enumerate(used) if size + lengths[member] < length)
-            layout.members.append(member)
-            layout.origins.append(row * length + used[row])
-            used[row] += lengths[member] + 1
-        if layout.members:
-            yield layout
-        shortest = length
+    def scorer(self, graph: Any, forms: jax.Array | None = None) -> beam_search.ScoreFn:
+        network, inputs = nnx.merge(graph, self.weights), (self.constants, self.context)
 
+        def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
+            vector = network.configuration(*inputs, frontier, forms)
+            return log_probabilities(network.logits(*inputs, frontier, vector), legal)
 
-def pack(layout: Layout, sentences: Sequence[Proposed], featurizer: Featurizer) -> Tokens:
-    """The arrays of a layout's sentences."""
-    size = layout.rows * layout.length
-    ids, tags = np.zeros((size, featurizer.width), np.int32), np.zeros(size, np.int32)
-    fields = np.zeros((size, MAX_PROPOSALS, len(Fields._fields)), np.int32)
-    for origin, sentence in zip(layout.origins, sentences, strict=True):
-        span = slice(origin, origin + len(sentence.tokens))
-        ids[span], fields[span] = featurizer(sentence.tokens), sentence.fields
-        tags[span] = [word_class(token) for token in sentence.tokens]
-    return Tokens(ids.reshape(layout.rows, layout.length, -1), fields, tags)  # type: ignore[arg-type]
-
-
-def _round_up(size: int, sizes: Sequence[int]) -> int:
-    return next((option for option in sizes if option >= size), size)
+        return score_fn
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "lexemes", "count"))
@@ -81,49 +69,90 @@ def _prepare(
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
-def _search(
-    graph: Any,
-    weights: Any,
-    constants: Constants,
-    context: Context,
-    spans: jax.Array,
-    may_skip: bool,
-    **sizes: int,
-) -> beam_search.State:
-    network = nnx.merge(graph, weights)
-    lengths = context.candidates.length.at[:, -1].multiply(may_skip)
-    candidates = context.candidates._replace(length=lengths)
+def _search(graph: Any, problem: _Problem, **sizes: int) -> beam_search.State:
+    tables, score_fn = problem.constants.tables, problem.scorer(graph)
+    return beam_search.search(tables, problem.candidates, *problem.spans, score_fn, **sizes)
 
-    def score_fn(frontier: Frontier) -> jax.Array:
-        vector = network.configuration(constants, context, frontier)
-        return network.logits(constants, context, frontier, vector)
 
-    return beam_search.search(constants.tables, candidates, *spans, score_fn, **sizes)
+@functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
+def _advance(
+    graph: Any, problem: _Problem, state: beam_search.State, forms: jax.Array, beam: int
+) -> tuple[beam_search.State, jax.Array]:
+    tables, score_fn = problem.constants.tables, problem.scorer(graph, forms)
+    state = beam_search.advance(state, tables, problem.candidates, problem.spans[1], score_fn, beam)
+    return state, beam_search.on_beams(state, beam)[0].pack()
+
+
+_start = jax.jit(beam_search.start, static_argnums=(1, 2))
+
+
+def _round_up(size: int, sizes: Sequence[int]) -> int:
+    return next((option for option in sizes if option >= size), size)
+
+
+def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> list[Proposed]:
+    """The sentences with the tagger's parts of speech, if there is a tagger."""
+    if tagger is None or not sentences:
+        return list(sentences)
+    tags = tagger.tag([sentence.tokens for sentence in sentences]).pos + 1
+    own = np.split(tags, np.cumsum([len(sentence.tokens) for sentence in sentences]))
+    return [s._replace(tags=t.tolist()) for s, t in zip(sentences, own, strict=False)]
 
 
 class ShiftReduce(StageOne):
+    """Set `operations` to a list, and each search appends each sentence's count of actions to it."""
+
+    operations: list[int] | None = None
+
     def __init__(
-        self, inventory: Inventory, config: ConfigDict, featurizer: Featurizer, network: Network
+        self,
+        inventory: Inventory,
+        config: ConfigDict,
+        featurizer: Featurizer,
+        network: Network,
+        tagger: SyntaxParser | None = None,
     ):
         super().__init__(inventory, config)
-        self.featurizer, self.network = featurizer, network
+        self.featurizer, self.network, self.tagger = featurizer, network, tagger
         self._graph, self._weights = nnx.split(network)
         self._constants = Constants.of(inventory)
 
     def files(self) -> dict[str, Any]:
-        return {"words.json": self.featurizer.to_json(), "network.safetensors": self.network}
+        seen = {name: len(keys) for name, keys in self.network.actions.keys.items()}
+        vocabulary = {"words": self.featurizer.to_json(), "action_features": seen}
+        return {"network.json.gz": vocabulary, "network.safetensors": self.network}
+
+    @classmethod
+    def restore(cls, saved: ModelFolder, inventory: Inventory) -> ShiftReduce:
+        config, vocabulary, tagger = saved.config, saved.json("network.json.gz"), None
+        words = Featurizer.from_json(vocabulary["words"], english.word_features)
+        seen = {name: np.zeros(n, np.int32) for name, n in vocabulary["action_features"].items()}
+        blank = nnx.eval_shape(
+            lambda: Network(inventory, words, seen, config.network, rngs=nnx.Rngs(0))
+        )
+        if config.network.tagger:
+            from models.syntax.parser import SyntaxParser
+
+            tagger = SyntaxParser.restore(saved.path / TAGGER)
+        return cls(inventory, config, words, saved.module("network.safetensors", blank), tagger)
+
+    def with_inventory(self, inventory: Inventory) -> ShiftReduce:
+        return ShiftReduce(inventory, self.config, self.featurizer, self.network, self.tagger)
 
     def search(
         self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
     ) -> list[list[Hypothesis]]:
         beam = beam or self.config.search.beam
-        if beam > MAX_BEAM:
-            raise CcgError(f"the beam is at most {MAX_BEAM}")
+        if not 0 < beam <= MAX_BEAM:
+            raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
+        proposed = with_tags(
+            [Proposed.of(s, self.inventory.proposer) for s in sentences], self.tagger
+        )
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in lay_out(lengths, np.argsort(lengths, kind="stable").tolist(), BATCH_TOKENS):
-            batch = [Proposed.of(sentences[m], self.inventory.proposer) for m in layout.members]
             rows = _round_up(max(layout.origins) // layout.length + 1, (1, 8, layout.rows))
+            batch = [proposed[member] for member in layout.members]
             results = self._search_batch(layout._replace(rows=rows), batch, beam, count, margin)
             for member, hypotheses in zip(layout.members, results, strict=True):
                 found[member] = hypotheses
@@ -132,26 +161,52 @@ class ShiftReduce(StageOne):
     def _search_batch(
         self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
     ) -> list[list[Hypothesis]]:
-        settings, model = self.config.search, (self._graph, self._weights, self._constants)
+        settings = self.config.search
         context = _prepare(
-            *model,
+            self._graph,
+            self._weights,
+            self._constants,
             pack(layout, batch, self.featurizer),
             settings.skip_bonus,
             lexemes=settings.lexemes,
             count=settings.entries,
         )
-        origins = np.array(layout.origins, np.int32)
-        spans = np.stack([origins, origins + [len(s.tokens) for s in batch]]).astype(np.int32)
+        proposals, templates = (
+            np.asarray(context.entries.proposal),
+            np.asarray(context.entries.template),
+        )
+        spans = np.array([layout.origins, [len(s.tokens) for s in batch]]).cumsum(
+            axis=0, dtype=np.int32
+        )
         capacity = max(min(BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
+
+        def entry(member: int, at: int, choice: int) -> Entry:
+            slot = layout.origins[member] + at, choice
+            return self.entry(batch[member], at, proposals.item(slot), templates.item(slot))
 
         def run(members: list[int], may_skip: bool) -> Iterator[list[beam_search.Path]]:
             for first in range(0, len(members), capacity):
                 part = members[first : first + capacity]
                 size = _round_up(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
-                state = _search(*model, context, padded, may_skip, beam=beam, max_length=layout.length)
+                problem = _Problem(self._weights, self._constants, context, padded, may_skip)
+                if self.network.semantic_size:
+                    entry_fns = [functools.partial(entry, member) for member in part]
+                    state = self._search_with_forms(problem, entry_fns, beam, layout.length)
+                else:
+                    state = _search(self._graph, problem, beam=beam, max_length=layout.length)
+                if self.operations is not None:
+                    counts = beam_search.count_operations(
+                        state, self._constants.tables, problem.candidates, padded[1]
+                    )
+                    self.operations += counts.tolist()[: len(part)]
                 yield from beam_search.best_paths(
-                    state, padded[1], beam=beam, count=count, margin=margin, fragment_cost=settings.fragment_cost
+                    state,
+                    padded[1],
+                    beam=beam,
+                    count=count,
+                    margin=margin,
+                    fragment_cost=settings.fragment_cost,
                 )[: len(part)]
 
         def is_complete(paths: list[beam_search.Path]) -> bool:
@@ -159,31 +214,49 @@ class ShiftReduce(StageOne):
 
         found = list(run(list(range(len(batch))), False))
         failed = [n for n, paths in enumerate(found) if not is_complete(paths)]
-        if beam < settings.second_pass_beam:
-            failed = [n for n in failed if not found[n]]
+        failed = failed if settings.second_pass else [n for n in failed if not found[n]]
         for number, paths in zip(failed, run(failed, True), strict=True):
             if is_complete(paths) or not found[number]:
                 found[number] = paths
-        entries = np.asarray(context.entries.proposal), np.asarray(context.entries.template)
         return [
-            [self._hypothesis(sentence, path, origin, *entries) for path in paths]
-            for sentence, origin, paths in zip(batch, layout.origins, found, strict=True)
+            [self.from_path(path, functools.partial(entry, member)) for path in paths]
+            for member, paths in enumerate(found)
         ]
 
-    def _hypothesis(
+    def _search_with_forms(
         self,
-        sentence: Proposed,
-        path: beam_search.Path,
-        origin: int,
-        proposals: np.ndarray,
-        templates: np.ndarray,
-    ) -> Hypothesis:
-        actions: list[Action] = list(path.rules)
-        at = 0
-        for step, rule in enumerate(path.rules):
-            if rule == SHIFT:
-                slot = origin + at, path.choices[step]
-                entry = self.entry(sentence, at, proposals.item(slot), templates.item(slot))
-                actions[step], at = entry, at + len(entry.lexeme.tokens)
-        signs = self.inventory.signs
-        return Hypothesis(path.score, actions, [signs[number] for number in path.signs])
+        problem: _Problem,
+        entry_fns: list[Callable[[int, int], Entry]],
+        beam: int,
+        length: int,
+    ) -> beam_search.State:
+        """The same search a step at a time, building the logical forms of each step's survivors."""
+        graph = MeaningGraph(self.inventory.grammar, self.inventory.vocabularies.symbols)
+        vectors, signs = MeaningVectors(graph, self.network.meaning_weights()), self.inventory.signs
+        state, origins = _start(problem.spans[0], beam, length), problem.spans[0].tolist()
+        # For each sentence and row: its top tree's meaning, its `below`, and its top three nodes.
+        empty = 0, 0, (graph.meanings[0].node,) * 3
+        rows = [{0: empty} for _ in origins]
+        nodes, step = np.full((len(origins), beam, 3), empty[2]), 0
+        while True:
+            state, packed = _advance(self._graph, problem, state, vectors(nodes), beam=beam)
+            items, step = Item.unpack(np.asarray(packed)), step + 1
+            if not (alive := np.nonzero(items.sign != NONE))[0].size:
+                return state
+            fields = items.sign, items.rule, items.choice, items.start, items.previous, items.below
+            made = []
+            for b, slot, sign, rule, choice, at, previous, below in zip(
+                *(column.tolist() for column in (*alive, *(field[alive] for field in fields))),
+                strict=True,
+            ):
+                own = rows[b]
+                if rule == SHIFT:
+                    meaning = graph.shift(entry_fns[b](at - origins[b], choice))
+                else:
+                    right, under, _ = own[previous]
+                    meaning = graph.reduce(
+                        rule, signs[sign], own[under][0] * (rule < FIRST_UNARY), right
+                    )
+                made.append((graph.meanings[meaning].node, *own[below][2][:2]))
+                own[step * beam + slot] = meaning, below, made[-1]
+            nodes[alive] = made

@@ -2,7 +2,7 @@
 
 import abc
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
 from ccg.amr.proposals import Proposal, Proposer
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
+from ccg.search.beam import Path
 from ccg.search.loglinear import atom
+from ccg.search.shift_reduce import SHIFT
 from ccg.semantic_grammar import Action, Sign
 
 
@@ -26,15 +28,19 @@ class Hypothesis(NamedTuple):
 
 
 class Proposed(NamedTuple):
-    """A sentence with the proposals at each token and their fields [T, M, F]."""
+    """A sentence with the proposals at each token, their fields [T, M, F], and a tag for each token.
+
+    A tag is a part of speech if a tagger has given them, or else the token's `word_class`.
+    """
 
     tokens: tuple[str, ...]
     proposals: list[Sequence[Proposal]]
     fields: np.ndarray
+    tags: Sequence[int]
 
     @classmethod
     def of(cls, sentence: Sentence, proposer: Proposer) -> "Proposed":
-        return cls(sentence.tokens, *proposer(sentence))
+        return cls(sentence.tokens, *proposer(sentence), list(map(word_class, sentence.tokens)))
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -58,6 +64,21 @@ class StageOne(abc.ABC):
     @abc.abstractmethod
     def files(self) -> dict[str, Any]:
         """What to save, as `save_model` takes it."""
+
+    @abc.abstractmethod
+    def with_inventory(self, inventory: Inventory) -> "StageOne":
+        """The same weights over an extended inventory."""
+
+    def from_path(self, path: Path, entry_fn: Callable[[int, int], Entry]) -> Hypothesis:
+        """The hypothesis of a beam search's path. `entry_fn` maps a token and a choice to an entry."""
+        actions: list[Action] = list(path.rules)
+        at = 0
+        for step, rule in enumerate(path.rules):
+            if rule == SHIFT:
+                actions[step] = entry = entry_fn(at, path.choices[step])
+                at += len(entry.lexeme.tokens)
+        signs = self.inventory.signs
+        return Hypothesis(path.score, actions, [signs[number] for number in path.signs])
 
     def entry(self, sentence: Proposed, at: int, proposal: int, template: int) -> Entry:
         if template == SKIP_TEMPLATE:

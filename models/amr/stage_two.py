@@ -46,8 +46,8 @@ _LINK_FEATURES = """
     query path role own_role; query path role above; query same distance; query same concept;
     query word rank; query word path; query word other_kind; query other_ending; query own_role rank;
     query path other_kind; query concept path; query rank role; query other_classes;
-    query own_above path role; query own_role other_concept; query word other_concept"""
-_PRONOUNS = frozenset(english.PRONOUNS.values())
+    query own_above path role; query own_role other_concept; query above role path; query above role; query word other_concept"""
+_PRONOUNS = english.PRONOUN_CONCEPTS
 _SELF = (0,) * len(_NODE)
 
 
@@ -100,7 +100,9 @@ class StageTwo:
         if FRAME.fullmatch(concept):
             kind = f"frame {self._frames.get(concept, 0)}"
         else:
-            kind = "pronoun" if concept in _PRONOUNS else f"{found.plural} {concept[-6:] == 'entity'}"
+            kind = (
+                "pronoun" if concept in _PRONOUNS else f"{found.plural} {concept[-6:] == 'entity'}"
+            )
         return tuple(map(atom, (concept, word, kind, " ".join(found.classes), word[-3:])))
 
     def ask(self, root: Node, tokens: Sequence[str]) -> Questions:
@@ -112,7 +114,7 @@ class StageTwo:
         queries: list[tuple[Edge | Node, Node]] = []
         concepts = [node.concept for node in order]
         for node in order:
-            if node.concept in english.THIRD_PERSON or concepts.count(node.concept) > 1:
+            if node.concept in _PRONOUNS or concepts.count(node.concept) > 1:
                 queries.append((node, node))
             for edge in node.edges:
                 target = edge.target
@@ -137,7 +139,13 @@ class StageTwo:
             first = min([at] + [e.target.start for e in target.edges if type(e.target) is Node])
         else:
             constant = constant_term(target) if type(target) is str else None
-            name = "ref" if constant is None else constant.name if constant.type == "e" else constant.type
+            name = (
+                "ref"
+                if constant is None
+                else constant.name
+                if constant.type == "e"
+                else constant.type
+            )
             child = (atom(f"<{name}>"), words[token], atom(f"<{name}>"), 0, 0)
             first, at, has = token, token, 0
         maker = 0 if token < 0 else 1 if token == node.start else 2 if token == at else 3
@@ -159,12 +167,12 @@ class StageTwo:
         if isinstance(query, Edge):
             name, options = query.role, [other for other in order if other is not node]
         else:
-            name, third = node.concept if node.concept in _PRONOUNS else "", english.THIRD_PERSON
+            name = node.concept if node.concept in _PRONOUNS else ""
             options = [
                 other
                 for other in order
                 if (other.concept == node.concept and other.start < node.start)
-                or (name in third and other.concept not in _PRONOUNS)
+                or english.may_name(name, other.concept)
             ]
         if not options:
             return
@@ -181,7 +189,10 @@ class StageTwo:
             while step not in ups:
                 downs, step = downs + 1, parents[step][0]  # type: ignore[index]
             above, role = parents[other]
-            path, distance = 4 * min(ups[step], 4) + min(downs, 3), _signed(other.start - node.start)
+            path, distance = (
+                4 * min(ups[step], 4) + min(downs, 3),
+                _signed(other.start - node.start),
+            )
             same = other.concept == node.concept
             context = kind, path, distance, min(rank, 4), same, role, seen[above][0] if above else 0
             found.link_rows.append(context + own + seen[other])
@@ -190,7 +201,9 @@ class StageTwo:
             found.link_rows.append((kind, -1, 0, -1, 2, 0, 0) + own + _SELF)
         found.links.append((query, options))
 
-    def role_log_probabilities(self, rows: np.ndarray, model: LogLinear | None = None) -> np.ndarray:
+    def role_log_probabilities(
+        self, rows: np.ndarray, model: LogLinear | None = None
+    ) -> np.ndarray:
         """[R, roles] for the rows [R, A] of some edges."""
         scores = loglinear.score(model or self.role_model, rows, len(self.roles))
         scores[(rows[:, :1] == atom(REL_OF)) != self._is_inverse] = -1e9
@@ -218,7 +231,9 @@ class StageTwo:
         resolutions = []
         for questions in asked:
             resolution, used = Resolution(), set[tuple[object, str]]()
-            choices = zip(questions.edges, itertools.islice(roles, len(questions.edges)), strict=True)
+            choices = zip(
+                questions.edges, itertools.islice(roles, len(questions.edges)), strict=True
+            )
             for (node, edge), (numbers, scores) in sorted(choices, key=lambda c: -c[1][1][0]):
                 rank = next(
                     (

@@ -70,7 +70,13 @@ class Rows(NamedTuple):
         rows = []
         for at, (token, word) in enumerate(zip(sentence.tokens, words, strict=True)):
             own = english.analyze(word).lemmas[-1], word[-3:], word_shape(token)[:2]
-            row = [plain[at][0], atom(own[0]), plain[at][1], *map(atom, own[1:]), plain[len(words) - 1][0]]
+            row = [
+                plain[at][0],
+                atom(own[0]),
+                plain[at][1],
+                *map(atom, own[1:]),
+                plain[len(words) - 1][0],
+            ]
             row += [min(sum(verbs[:at]), 2), min(sum(verbs[at + 1 :]), 2)]
             rows.append(row + [x for offset in _OFFSETS.values() for x in plain[at + offset]])
         table, where = np.array(rows, np.int64), np.argwhere(sentence.fields[..., 0] > 0)
@@ -83,6 +89,7 @@ def _entry_scores(
     by_lexeme: np.ndarray,
     tokens: np.ndarray,
     slots: np.ndarray,
+    forced: np.ndarray,
     parts: np.ndarray,
     slot_types: np.ndarray,
 ) -> np.ndarray:
@@ -91,7 +98,7 @@ def _entry_scores(
     totals = np.zeros(tokens[-1] + 1)
     for row in range(len(tokens)):
         for template in range(len(parts)):
-            if slot_types[template] == slots[row]:
+            if slot_types[template] == slots[row] and forced[row] in (0, template):
                 score = by_lexeme[row]
                 for part in parts[template]:
                     score += by_part[row, part]
@@ -104,7 +111,10 @@ def _entry_scores(
 
 class Teacher(StageOne):
     def __init__(
-        self, inventory: Inventory, config: ConfigDict, arrays: Mapping[str, np.ndarray] | None = None
+        self,
+        inventory: Inventory,
+        config: ConfigDict,
+        arrays: Mapping[str, np.ndarray] | None = None,
     ):
         super().__init__(inventory, config)
         if arrays is None:
@@ -122,6 +132,9 @@ class Teacher(StageOne):
         parts = [model.to_arrays(name).items() for name, model in self.models.items()]
         return {"teacher.safetensors": dict(itertools.chain(*parts))}
 
+    def with_inventory(self, inventory: Inventory) -> "Teacher":
+        return Teacher(inventory, self.config, self.files()["teacher.safetensors"])
+
     def entry_scores(self, rows: Rows) -> np.ndarray:
         """[N, P] The log probability of each proposal with each template."""
         tokens = rows.where[:, 0]
@@ -129,10 +142,11 @@ class Teacher(StageOne):
         by_part += loglinear.score(self.models["word"], rows.words, self.width)[tokens]
         by_part[:, 0] = 0  # A part that training never saw.
         by_lexeme = loglinear.score(self.models["lexeme"], rows.proposals, 1)[:, 0]
-        slots = rows.proposals[:, Fields._fields.index("slot_type")]
-        return _entry_scores(
-            by_part, by_lexeme, tokens, slots, self.inventory.parts, self.inventory.slot_types
+        slots, forced = (
+            rows.proposals[:, Fields._fields.index(n)] for n in ("slot_type", "forced")
         )
+        parts, slot_types = self.inventory.parts, self.inventory.slot_types
+        return _entry_scores(by_part, by_lexeme, tokens, slots, forced, parts, slot_types)
 
     def best_entries(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
         """[L, 2] The row and the template of each token's likeliest entries."""
@@ -167,7 +181,13 @@ class Teacher(StageOne):
         return cky.parse(tables, leaves, self.models["edge"], constraint, beam, margin)
 
     def hypothesis(
-        self, sentence: Proposed, rows: Rows, entries: np.ndarray, chart: cky.Chart, score: float, edges: list[int]
+        self,
+        sentence: Proposed,
+        rows: Rows,
+        entries: np.ndarray,
+        chart: cky.Chart,
+        score: float,
+        edges: list[int],
     ) -> Hypothesis:
         """The actions of some edges of a chart."""
         actions: list[Action] = []
@@ -183,17 +203,22 @@ class Teacher(StageOne):
     ) -> list[list[Hypothesis]]:
         return [self._search(sentence, beam, count, margin) for sentence in sentences]
 
-    def _search(self, text: Sentence, beam: int | None, count: int, margin: float) -> list[Hypothesis]:
+    def _search(
+        self, text: Sentence, beam: int | None, count: int, margin: float
+    ) -> list[Hypothesis]:
         sentence = Proposed.of(text, self.inventory.proposer)
         rows = Rows.of(sentence)
         scores = self.entry_scores(rows)
         entries = self.best_entries(rows, scores)
         chart = self.chart(self.leaves(rows, entries, scores[tuple(entries.T)]), beam=beam)
-        if not len(chart.roots):  # The second pass may skip words.
+        if (
+            not len(chart.roots) and self.config.search.second_pass
+        ):  # The second pass may skip words.
             (firsts,) = np.nonzero(rows.where[:, 1] == 0)
             scores[firsts, SKIP_TEMPLATE] = _SKIP_SCORE
             entries = np.vstack([entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])])
             chart = self.chart(self.leaves(rows, entries, scores[tuple(entries.T)]), beam=beam)
-        trees = list(itertools.islice(forest.best_trees(chart, chart.roots.tolist(), margin), count))
-        trees = trees or [forest.fragments(chart, len(text.tokens), self.config.search.fragment_cost)]
+        found = forest.Forest(chart)
+        trees = list(itertools.islice(found.best(chart.roots, margin), count))
+        trees = trees or [found.fragments(len(text.tokens), self.config.search.fragment_cost)]
         return [self.hypothesis(sentence, rows, entries, chart, *tree) for tree in trees]

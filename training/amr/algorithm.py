@@ -5,7 +5,7 @@ raises the probability of that tree's actions.
 """
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -17,12 +17,23 @@ from ml_collections import ConfigDict
 
 from ccg.amr import english
 from ccg.amr.inventory import Inventory
-from ccg.search.shift_reduce import SHIFT, legal_actions, log_probabilities
+from ccg.amr.proposals import Fields
+from ccg.search.shift_reduce import SHIFT, Frontier, legal_actions, log_probabilities
+from ccg.search.tables import RULES_PER_PAIR
+from ccg.semantic_grammar import Action
+from models.amr.actions import feature_keys
+from models.amr.features import Constants, binary_features, shift_features, unary_features
 from models.amr.lexical import Entries, unpack_fields
-from models.amr.network import Constants, Network, Tokens
-from models.amr.shift_reduce import ShiftReduce, lay_out, pack
+from models.amr.meanings import MeaningGraph, embed
+from models.amr.network import Network, Tokens
+from models.amr.packing import lay_out, pack
+from models.amr.shift_reduce import ShiftReduce
+from models.amr.stage_one import Proposed
 from models.encoder import Featurizer
-from training.amr.configurations import Decisions, Forest, arrange
+from models.syntax.parser import SyntaxParser
+from training.amr.configurations import Decisions, Forest, arrange, generate, join
+from training.amr.recombination import Parsed, recombine
+from training.amr.supervision import Supervision
 from training.loop import make_optimizer, progress, run_epochs
 from training.workdir import Workdir
 
@@ -39,6 +50,7 @@ def log_likelihoods(
     constants: Constants,
     tokens: Tokens,
     rows: jax.Array,
+    graph: MeaningGraph | None,
     key: jax.Array | None,
     **sizes: int,
 ) -> tuple[jax.Array, jax.Array]:
@@ -49,51 +61,124 @@ def log_likelihoods(
     """
     keys = (None,) * 3 if key is None else jax.random.split(key, 3)
     context, lexeme_scores, queries = network.prepare(constants, tokens, key=keys[0], **sizes)
-    frontier, action, proposal, template = Decisions.unpack(rows)  # type: ignore[arg-type]
+    frontier, nodes, action, proposal, template = Decisions.unpack(rows)  # type: ignore[arg-type]
     size, shifts = context.candidates.sign.shape
     at, fields = frontier.position[:size], tokens.fields[frontier.position[:size], proposal[:size]]
     template_scores = network.lexical.templates(constants.templates, queries[at], fields, keys[1])
-    lexical = lexeme_scores[at, proposal[:size]] + template_scores[jnp.arange(size), template[:size]]
+    lexical = (
+        lexeme_scores[at, proposal[:size]] + template_scores[jnp.arange(size), template[:size]]
+    )
     entries = Entries(proposal[:size], template[:size], jax.lax.stop_gradient(lexical))  # type: ignore[arg-type]
     own = network.shifts(constants, tokens.tags, at, unpack_fields(fields), entries)
 
-    vector = network.configuration(constants, context, frontier, keys[2])
+    forms = graph and embed(graph, network.meaning_weights(), nodes)
+    vector = network.configuration(constants, context, frontier, forms, keys[2])
     logits = network.logits(constants, context, frontier, vector)
     logits = logits.at[:size, shifts - 1].set((own.vector * vector[:size]).sum(axis=-1) + own.bias)
     offered = jax.tree.map(lambda x: x[frontier.position], context.entries)
     same = (offered.proposal == proposal[:, None]) & (offered.template == template[:, None])
     slot = jnp.where(same.any(axis=1), same.argmax(axis=1), shifts - 1)
     target = jnp.where(action == SHIFT, slot, shifts + action)
-    legal = legal_actions(constants.tables, context.candidates, frontier).at[:, shifts - 1].set(False)
+    legal = (
+        legal_actions(constants.tables, context.candidates, frontier).at[:, shifts - 1].set(False)
+    )
     is_target = jnp.arange(logits.shape[1]) == target[:, None]
-    return jnp.where(is_target, log_probabilities(logits, legal | is_target), 0).sum(axis=1), lexical
+    return jnp.where(is_target, log_probabilities(logits, legal | is_target), 0).sum(
+        axis=1
+    ), lexical
+
+
+def seen_features(
+    constants: Constants, forests: Sequence[Forest], groups: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """For each group, the sorted keys of the features of the actions in some trees."""
+    sentences = [forest.sentence for forest in forests]
+    origins = np.cumsum([0] + [len(sentence.tags) + 1 for sentence in sentences])[:-1]
+    tags = np.concatenate([[*sentence.tags, 0] for sentence in sentences])
+    proposals = np.concatenate([np.pad(s.fields, ((0, 1), (0, 0), (0, 0))) for s in sentences])
+    decisions = Decisions.unpack(join([forest.decisions for forest in forests], origins))
+    frontier, _, action, proposal, template = decisions
+    fields = unpack_fields(proposals[frontier.position, proposal][:, None])
+
+    @jax.jit
+    def keys(tags: jax.Array, frontier: Frontier, fields: Fields, template: jax.Array) -> Any:
+        kinds = (
+            shift_features(constants, tags, frontier.position[:, None], fields, template[:, None]),
+            binary_features(constants, tags, frontier),
+            unary_features(constants, tags, frontier),
+        )
+        return [{group: feature_keys(features, group) for group in groups} for features in kinds]
+
+    found: dict[str, list] = {group: [[0]] for group in groups}
+    firsts = SHIFT, 0, RULES_PER_PAIR, RULES_PER_PAIR + constants.tables.unary.shape[1]
+    for kind, first, end in zip(
+        keys(tags, frontier, fields, template), firsts, firsts[1:], strict=False
+    ):
+        (rows,) = np.nonzero((first <= action) & (action < end))
+        for group, arrays in kind.items():
+            every = (np.broadcast_to(array, (len(action), end - first)) for array in arrays)
+            found[group] += [array[rows, action[rows] - first] for array in every]
+    return {
+        group: np.unique(np.concatenate(parts)).astype(np.int32) for group, parts in found.items()
+    }
 
 
 class Trainer:
     """Holds the compiled steps for one network."""
 
-    def __init__(self, inventory: Inventory, forests: Sequence[Forest], config: ConfigDict):
-        self.inventory, self.forests, self.config = inventory, forests, config
+    def __init__(
+        self,
+        inventory: Inventory,
+        supervision: Supervision,
+        config: ConfigDict,
+        tagger: SyntaxParser | None = None,
+    ):
+        sentences, trees, partial = supervision
+        self.inventory, self.partial, self.config, self.tagger = inventory, partial, config, tagger
+        self.meanings = None
+        if config.network.semantic_size:
+            self.meanings = MeaningGraph(inventory.grammar, inventory.vocabularies.symbols)
+        self.forests = forests = [
+            self._generate(*pair) for pair in zip(sentences, trees, strict=True)
+        ]
         self.featurizer = Featurizer.fit(
-            (forest.sentence.tokens for forest in forests),
+            (sentence.tokens for sentence in sentences),
             min_word_count=2,
             affix_length=config.network.affix_length,
             extra_fn=english.word_features,
         )
-        self.lengths = [len(forest.sentence.tokens) for forest in forests]
+        lengths = [len(sentence.tokens) for sentence in sentences]
         settings, constants = config.training, Constants.of(inventory)
-        batches = sum(1 for _ in lay_out(self.lengths, range(len(forests)), settings.batch_tokens))
+        batches = sum(1 for _ in lay_out(lengths, range(len(forests)), settings.batch_tokens))
         optimizer = make_optimizer(settings, batches * settings.epochs)
-        build = nnx.jit(lambda rngs: Network(inventory, self.featurizer, config.network, rngs=rngs))
-        self.graph, weights = nnx.split(build(nnx.Rngs(config.seed)))
-        self.first_state = TrainState(weights, jax.tree.map(jnp.copy, weights), optimizer.init(weights), jnp.int32(0))
+        groups = [name for name, size in config.network.action_features.items() if size]
+        seen = seen_features(
+            constants, forests + [self._generate(s, [a]) for s, a in partial], groups
+        )
+        build = nnx.jit(
+            lambda rngs: Network(inventory, self.featurizer, seen, config.network, rngs=rngs)
+        )
+        self.graph, weights, self.keys = nnx.split(build(nnx.Rngs(config.seed)), nnx.Param, ...)
+        self.first_state = TrainState(
+            weights, jax.tree.map(jnp.copy, weights), optimizer.init(weights), jnp.int32(0)
+        )
         sizes = {"lexemes": config.search.lexemes, "count": config.search.entries}
 
         def score(weights: Any, tokens: Tokens, rows: jax.Array, key: jax.Array | None) -> Any:
-            return log_likelihoods(nnx.merge(self.graph, weights), constants, tokens, rows, key, **sizes)
+            return log_likelihoods(
+                nnx.merge(self.graph, weights, self.keys),
+                constants,
+                tokens,
+                rows,
+                self.meanings,
+                key,
+                **sizes,
+            )
 
         def loss(weights: Any, tokens: Tokens, rows: jax.Array, real: jax.Array, key: Any) -> Any:
-            totals = [-jnp.where(real[: len(x)], x, 0).sum() for x in score(weights, tokens, rows, key)]
+            totals = [
+                -jnp.where(real[: len(x)], x, 0).sum() for x in score(weights, tokens, rows, key)
+            ]
             return (totals[0] + settings.lexical_weight * totals[1]) / len(tokens.tags), totals
 
         @functools.partial(jax.jit, donate_argnums=0)
@@ -109,54 +194,78 @@ class Trainer:
         self._step = step
         self._score = jax.jit(lambda *arguments: score(*arguments, None)[0])
 
+    def _generate(self, sentence: Proposed, trees: Sequence[Sequence[Action]]) -> Forest:
+        return generate(sentence, trees, self.inventory, self.meanings)
+
     def _batches(
-        self, decisions: Mapping[int, np.ndarray]
+        self, sentences: Sequence[Proposed], decisions: Sequence[np.ndarray]
     ) -> Iterator[tuple[list[int], Tokens, Iterator[tuple[np.ndarray, np.ndarray]]]]:
-        for layout in lay_out(self.lengths, list(decisions), self.config.training.batch_tokens):
-            tokens = pack(layout, [self.forests[m].sentence for m in layout.members], self.featurizer)
+        lengths = [len(sentence.tokens) for sentence in sentences]
+        for layout in lay_out(lengths, range(len(lengths)), self.config.training.batch_tokens):
+            tokens = pack(layout, [sentences[m] for m in layout.members], self.featurizer)
             own = [decisions[member] for member in layout.members]
             yield layout.members, tokens, arrange(own, layout.origins, len(tokens.tags))
 
     def choose_trees(self, weights: Any) -> list[int]:
         """For each sentence, which of its trees is the most probable under the weights."""
         chosen = [0] * len(self.forests)
-        ambiguous = {n: f.decisions for n, f in enumerate(self.forests) if len(f.trees) > 1}
-        for members, tokens, parts in self._batches(ambiguous):
-            ends = np.cumsum([len(ambiguous[member]) for member in members])
+        numbers = [number for number, forest in enumerate(self.forests) if len(forest.trees) > 1]
+        forests = [self.forests[number] for number in numbers]
+        batches = self._batches([f.sentence for f in forests], [f.decisions for f in forests])
+        for members, tokens, parts in batches:
+            ends = np.cumsum([len(forests[member].decisions) for member in members])
             scores = np.zeros(ends[-1] + 1)  # Padding writes to the last.
             for rows, index in parts:
                 scores[index] = self._score(weights, tokens, rows)
             for member, own in zip(members, np.split(scores, ends), strict=False):
-                chosen[member] = int(np.argmax([own[tree].sum() for tree in self.forests[member].trees]))
+                totals = [own[tree].sum() for tree in forests[member].trees]
+                chosen[numbers[member]] = int(np.argmax(totals))
         return chosen
 
-    def epoch(self, state: TrainState, rng: np.random.Generator) -> tuple[TrainState, dict[str, float]]:
-        chosen = self.choose_trees(state.average)
-        order = rng.permutation(len(self.forests)).tolist()
-        decisions = {n: self.forests[n].decisions[self.forests[n].trees[chosen[n]]] for n in order}
-        batches, losses = list(self._batches(decisions)), []
-        for number in progress(rng.permutation(len(batches)), "shift-reduce"):
-            _, tokens, parts = batches[number]
+    def epoch(
+        self, state: TrainState, number: int, rng: np.random.Generator
+    ) -> tuple[TrainState, dict[str, float]]:
+        trees = self.partial if number % 2 else []
+        if not trees:
+            chosen = zip(self.forests, self.choose_trees(state.average), strict=True)
+            trees = [Parsed(forest.sentence, forest.actions[n]) for forest, n in chosen]
+            if rate := self.config.training.recombination:
+                trees = recombine(trees, self.inventory, rate, rng)
+        forests = [
+            self._generate(trees[n].sentence, [trees[n].actions])
+            for n in rng.permutation(len(trees))
+        ]
+        batches = list(self._batches([f.sentence for f in forests], [f.decisions for f in forests]))
+        losses = []
+        for batch in progress(rng.permutation(len(batches)), "shift-reduce"):
+            _, tokens, parts = batches[batch]
             for rows, index in parts:
                 state, totals = self._step(state, tokens, rows, index >= 0)
                 losses.append(np.asarray(totals))
-        actions, entries = np.sum(losses, axis=0) / sum(self.lengths)
+        actions, entries = np.sum(losses, axis=0) / sum(len(f.sentence.tokens) for f in forests)
         return state, {"action_loss": actions, "entry_loss": entries}
 
     def parser(self, state: TrainState) -> ShiftReduce:
-        network = nnx.merge(self.graph, jax.tree.map(jnp.copy, state.average))
-        return ShiftReduce(self.inventory, self.config, self.featurizer, network)
+        network = nnx.merge(self.graph, jax.tree.map(jnp.copy, state.average), self.keys)
+        return ShiftReduce(self.inventory, self.config, self.featurizer, network, self.tagger)
 
     def train(self, workdir: Workdir, evaluate_fn: Callable[[ShiftReduce], dict]) -> ShiftReduce:
         """Runs, or resumes, all the epochs."""
         settings = self.config.training
 
-        def epoch(state: TrainState, number: int, rng: np.random.Generator) -> tuple[TrainState, dict]:
-            state, metrics = self.epoch(state, rng)
+        def epoch(
+            state: TrainState, number: int, rng: np.random.Generator
+        ) -> tuple[TrainState, dict]:
+            state, metrics = self.epoch(state, number, rng)
             is_due = (number + 1) % settings.evaluate_every == 0 and number + 1 < settings.epochs
             return state, metrics | (evaluate_fn(self.parser(state)) if is_due else {})
 
         state, _ = run_epochs(
-            self.first_state, epoch, name="shift_reduce", epochs=settings.epochs, seed=self.config.seed, workdir=workdir
+            self.first_state,
+            epoch,
+            name="shift_reduce",
+            epochs=settings.epochs,
+            seed=self.config.seed,
+            workdir=workdir,
         )
         return self.parser(state)

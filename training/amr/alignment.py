@@ -195,14 +195,15 @@ def _add_mentions(gold: Gold, spelling: np.ndarray) -> None:
             if spare[node] <= 0 or _is_bridge(gold, index):
                 continue
             near = gold.position(relation.source + relation.target - node)
-            is_pronoun = head_of(gold.fillers[node]) in english.PRONOUNS.values()
             for token in set(range(len(words))) - taken:
-                refers = english.PRONOUNS.get(words[token]) in english.THIRD_PERSON
+                refers = english.may_name(
+                    english.PRONOUNS.get(words[token]), head_of(gold.fillers[node])
+                )
                 gap, old = (
                     abs(at - near) + 1.5 * (at > near and relation.role == "ARG0")
                     for at in (token, gold.position(node))
                 )
-                if gap < old and (spelling[node, token] == 1 or refers and not is_pronoun and gap < 5):
+                if gap < old and (spelling[node, token] == 1 or (refers and gap < 5)):
                     yield gap, index, end, token
 
     while best := min(options(), default=None):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import penman
 
-from ccg.amr.graph import EMPTY, Node, Reference, invert, is_inverse, nodes
+from ccg.amr.graph import EMPTY, Node
 from ccg.amr.inventory import SKIP_TEMPLATE
-from ccg.amr.logical_form import REL, REL_OF
 from ccg.amr.recovery import recover
 from ccg.amr.resolution import resolve
 from ccg.errors import FormatError
@@ -35,12 +34,14 @@ def nearest_trees(teacher: Teacher, derived: Sequence[Derived]) -> list[Hypothes
         rows = Rows.of(sentence)
         correct = constrain(one, sentence, rows, _TOLERANCE)
         (firsts,) = np.nonzero(rows.where[:, 1] == 0)
-        entries = np.vstack([correct.entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])])
+        entries = np.vstack(
+            [correct.entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])]
+        )
         misses = np.pad(correct.misses, (0, len(firsts)), constant_values=3)
         leaves = teacher.leaves(rows, entries, -_MISS * misses)
         leaves.items[: len(correct.wants), cky.WANTS] = correct.wants
         chart = teacher.chart(leaves, correct.constraint)
-        tree = forest.fragments(chart, len(firsts), 2 * _MISS)
+        tree = forest.Forest(chart).fragments(len(firsts), 2 * _MISS)
         found.append(teacher.hypothesis(sentence, rows, entries, chart, *tree))
     return found
 

@@ -73,19 +73,25 @@ class Constrainer:
 
     def _nearest_templates(self, template: Template, tolerance: int) -> list[tuple[int, int]]:
         wanted, templates = describe(template), self.inventory.templates
-        found = [(n, _distance(wanted, describe(templates[n]))) for n in self._by_frame[_frame(template)]]
+        found = [
+            (n, _distance(wanted, describe(templates[n]))) for n in self._by_frame[_frame(template)]
+        ]
         return [(number, distance) for number, distance in found if distance <= tolerance]
 
-    def __call__(self, derived: Derived, sentence: Proposed, rows: Rows, tolerance: int = 0) -> Correct:
+    def __call__(
+        self, derived: Derived, sentence: Proposed, rows: Rows, tolerance: int = 0
+    ) -> Correct:
         """With a `tolerance`, entries that are that near the right ones are allowed too."""
         row_of = {(at, number): row for row, (at, number) in enumerate(rows.where.tolist())}
         slot_types = sentence.fields[..., Fields._fields.index("slot_type")]
         found = []
-        for at, (lexeme, template), wants, _ in derived.leaves:
+        for at, (lexeme, template), wants, *_ in derived.leaves:
             packed = sum(word + 1 << 8 * n for n, word in enumerate(wants))
             number, wrong = find_proposal(sentence, at, lexeme), 0
             if number is None:  # The lexicon has no such lexeme: any other of its type will do.
-                same = slot_types[at, : len(sentence.proposals[at])] == SLOT_TYPES.index(template.slot_type)
+                same = slot_types[at, : len(sentence.proposals[at])] == SLOT_TYPES.index(
+                    template.slot_type
+                )
                 number, wrong = int(same.argmax()), 1
                 if not same.any():
                     continue

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ccg.amr import english
-from ccg.amr.grammar import NP, NUMBER, ROOT, AmrGrammar, N, S, arguments, as_target
+from ccg.amr.grammar import NP, NUMBER, AmrGrammar, N, S, as_target
 from ccg.amr.graph import Edge, Node, Reference
 from ccg.amr.logical_form import entity_value, placeholder, predicate_value
 from ccg.amr.proposals import FRAME, head_of
@@ -24,9 +24,11 @@ from ccg.lexicon import ATTRIBUTE_SLOT, SLOT, Entry, Lexeme, Template
 from ccg.semantic_grammar import (
     ABSORB_LEFT,
     ABSORB_RIGHT,
+    BACKWARD_IDENTITY,
     CLOSE,
     COORDINATOR,
     EXTEND,
+    FORWARD_IDENTITY,
     MAX_DEGREE,
     OPEN,
     PUNCTUATION,
@@ -50,12 +52,14 @@ class Leaf(NamedTuple):
     Attributes:
       wants: For each argument from the outermost, the first token of its head word; -1 for any.
       conjuncts: For a coordinator, the first token of each conjunct's head word.
+      wrong_head: The first token of the word that it attaches to, if that is not its governor.
     """
 
     start: int
     entry: Entry
     wants: tuple[int, ...]
     conjuncts: tuple[int, ...] = ()
+    wrong_head: int = -1
 
 
 class Change(NamedTuple):
@@ -102,11 +106,6 @@ def _attach(head: Value, role: str, target: Value) -> Value:
 
 
 @functools.cache
-def _identity(atom: Atom, slash: str) -> Template:
-    return _template(_modifier(atom, slash), lambda value: value)
-
-
-@functools.cache
 def _marker(modifier: Functor, slash: str, atom: Atom, role: str) -> Template:
     """A word that makes a modifier of the phrase beside it."""
     category = Functor(modifier, slash, atom)
@@ -127,7 +126,9 @@ def _modifier_rule(modifier: Functor, atom: Atom, role: str) -> UnaryRule:
 
 
 _DETERMINER = _template(parse_category("NP[x]/N[x]"), lambda f: entity_value(Node(f), {}))
-_MARK = Template(PUNCTUATION, None)
+_MARK, _BEFORE, _AFTER = (
+    Template(c, None) for c in (PUNCTUATION, FORWARD_IDENTITY, BACKWARD_IDENTITY)
+)
 _BARE, *_ROOTS = _GRAMMAR.unary_rules
 
 
@@ -149,7 +150,11 @@ class _Builder:
     def kind(self, word: Word) -> Atom:
         if word not in self.kinds:
             conjuncts = [d for d in self.governed[word] if _ORDERED.fullmatch(d.role)]
-            if conjuncts and head_of(self.gold.fillers[word.root]) in ("and", "or", "multi-sentence"):
+            if conjuncts and head_of(self.gold.fillers[word.root]) in (
+                "and",
+                "or",
+                "multi-sentence",
+            ):
                 kind = S if S in [self.kind(conjunct) for conjunct in conjuncts] else N
                 self.kinds |= dict.fromkeys(self.conjuncts[word], kind)
             else:
@@ -184,7 +189,9 @@ class _Builder:
             and between == found
             and self.governed[word] == self.hosted[word]
             and not any(_CORE.fullmatch(d.role) for d in self.hosted[word] if d not in found)
-            and not any(self.gold.is_constant(d.root) or self._escapes(d) for d in self.hosted[word])
+            and not any(
+                self.gold.is_constant(d.root) or self._escapes(d) for d in self.hosted[word]
+            )
         )
         return found if fits else []
 
@@ -219,7 +226,9 @@ class _Builder:
         """The entry at a free token, with the punctuation after it."""
         self.taken.add(at)
         entry = Entry(Lexeme((self.words[at],)), template)
-        phrase = _Phrase([Leaf(at, entry, (*wants,) or (-1,) * template.category.arity)], at, at + 1, S)
+        phrase = _Phrase(
+            [Leaf(at, entry, (*wants,) or (-1,) * template.category.arity)], at, at + 1, S
+        )
         if template is not _MARK:
             self._absorb_right(phrase, lambda _: False)
         return phrase
@@ -230,7 +239,7 @@ class _Builder:
             if english.is_punctuation(word := self.words[phrase.end]):
                 self._join(phrase, self._function_word(phrase.end, _MARK), ABSORB_RIGHT)
             elif accepts(word):
-                self._modify(phrase, self._function_word(phrase.end, _identity(phrase.atom, BACKWARD)))
+                self._join(phrase, self._function_word(phrase.end, _AFTER), ABSORB_RIGHT)
             else:
                 break
 
@@ -238,9 +247,11 @@ class _Builder:
         """Extends a phrase over the free words from `first`, but not over leading punctuation."""
         for at in reversed(self._free_before(phrase.start)):
             if at >= first and not english.is_punctuation(self.words[at]):
-                self._modify(phrase, self._function_word(at, _identity(phrase.atom, FORWARD)))
+                self._join(phrase, self._function_word(at, _BEFORE), ABSORB_LEFT)
 
-    def _prefix(self, phrase: _Phrase, at: int, template: Template, wants: Sequence[int] = ()) -> None:
+    def _prefix(
+        self, phrase: _Phrase, at: int, template: Template, wants: Sequence[int] = ()
+    ) -> None:
         """Makes the phrase the argument of the function word at a token before it."""
         self._absorb_left(phrase, at + 1)
         self._modify(phrase, self._function_word(at, template, wants))
@@ -248,7 +259,11 @@ class _Builder:
     def _join(self, phrase: _Phrase, other: _Phrase, rule: int) -> None:
         left, right = (phrase, other) if phrase.start < other.start else (other, phrase)
         assert left.end == right.start
-        phrase.steps, phrase.start, phrase.end = [*left.steps, *right.steps, rule], left.start, right.end
+        phrase.steps, phrase.start, phrase.end = (
+            [*left.steps, *right.steps, rule],
+            left.start,
+            right.end,
+        )
 
     def _modify(self, phrase: _Phrase, functor: _Phrase) -> None:
         """Applies a neighbouring functor to the phrase, by composition if it lacks arguments."""
@@ -276,7 +291,10 @@ class _Builder:
         attribute = attribute if template.category is Atom("N", ATTRIBUTE_SLOT) else ""
         entry = Entry(Lexeme(tokens, self.gold.fillers[word.anchor], attribute), template)
         conjuncts = tuple(conjunct.start for conjunct in self.conjuncts[word])
-        return _Phrase([Leaf(word.start, entry, tuple(wants), conjuncts)], word.start, word.end, atom)
+        wrong = word.host.start if word.host and word.misplaced else -1
+        return _Phrase(
+            [Leaf(word.start, entry, tuple(wants), conjuncts, wrong)], word.start, word.end, atom
+        )
 
     def _head(self, word: Word, atom: Atom, needs: list[Word]) -> _Phrase:
         """The word's own entry. `needs` are its arguments, the outermost last."""
@@ -289,12 +307,16 @@ class _Builder:
 
         def meaning(*values: Value) -> Value:
             pairs = zip(needs[::-1], values, strict=True)
-            root = self._fragment(word, word.root, {d: as_target(v, self.atoms[d]) for d, v in pairs})
+            root = self._fragment(
+                word, word.root, {d: as_target(v, self.atoms[d]) for d, v in pairs}
+            )
             if not isinstance(root, Node):
                 return root
             return (entity_value if atom is NP else predicate_value)(root, {})
 
-        phrase = self._leaf(word, _template(category, meaning), [d.start for d in needs[::-1]], atom)
+        phrase = self._leaf(
+            word, _template(category, meaning), [d.start for d in needs[::-1]], atom
+        )
         phrase.pending = list(needs)
         return phrase
 
@@ -303,7 +325,9 @@ class _Builder:
         if isinstance(filler, Constant) and filler.type in ("e", "txt"):
             raise Unplaceable(word)
         is_number = isinstance(filler, Constant) and filler.type == "i"
-        return self.atoms.setdefault(word, NUMBER if is_number else S if self.kinds[word] is S else NP)
+        return self.atoms.setdefault(
+            word, NUMBER if is_number else S if self.kinds[word] is S else NP
+        )
 
     def argument(self, word: Word) -> _Phrase:
         """The word's phrase as an `S`, an `NP` or a number."""
@@ -311,7 +335,9 @@ class _Builder:
         filler = self.gold.fillers[word.anchor]
         whole = text in english.PRONOUNS or text in english.STANDALONE or isinstance(filler, Lambda)
         bare = self._last(self._free_before(word.start), english.ARTICLES) is None
-        if self.gold.is_constant(word.root) or (atom is NP and whole and bare and self._stands_alone(word)):
+        if self.gold.is_constant(word.root) or (
+            atom is NP and whole and bare and self._stands_alone(word)
+        ):
             return self._head(word, atom, [])
         if atom is NP and self.conjuncts[word] and self.conjuncts[word] == self.hosted[word]:
             return self._coordination(word, self.argument)
@@ -334,7 +360,9 @@ class _Builder:
         parts = [build(conjunct) for conjunct in self.conjuncts[word]]
         if len({part.atom for part in parts}) > 1:
             raise Unplaceable(word)
-        template = _template(COORDINATOR, lambda: predicate_value(self._fragment(word, word.root, {}), {}))
+        template = _template(
+            COORDINATOR, lambda: predicate_value(self._fragment(word, word.root, {}), {})
+        )
         phrase = self._leaf(word, template, [], parts[0].atom)
         self._absorb_right(phrase, lambda _: False)
         self._absorb_left(parts[-1])
@@ -355,21 +383,38 @@ class _Builder:
         core = _CORE.fullmatch(word.role) and not (before and atom is N and word.role != "domain")
         if word.governor is not head or word.site != head.root or self._escapes(word):
             return None
-        if _ORDERED.fullmatch(word.role) and type_of(self.gold.fillers[word.root]) not in ("e", "txt"):
+        if _ORDERED.fullmatch(word.role) and type_of(self.gold.fillers[word.root]) not in (
+            "e",
+            "txt",
+        ):
             return None
         first, last = self._edges(word)
         gap, after = self._free_before(first), self._free_after(last)
-        adverb = self._stands_alone(word) and "ADV" in english.analyze(self.words[word.start]).classes
+        adverb = (
+            self._stands_alone(word) and "ADV" in english.analyze(self.words[word.start]).classes
+        )
         at = None
         if not constant and not (before and (atom is N or core or adverb)):
             relative = english.RELATIVIZERS if role == "REL-of" and atom is N else frozenset()
             at = self._last(gap, english.PREPOSITIONS | relative)
-        if core and not constant and (at is None or (self.kinds[word] is S and self.words[at] == "to")):
+        if (
+            core
+            and not constant
+            and (at is None or (self.kinds[word] is S and self.words[at] == "to"))
+        ):
             return None
         wants = word.start, head.start
-        if before and after and self.words[after[0]] in english.POSSESSIVE_MARKS and atom is N and not constant:
+        if (
+            before
+            and after
+            and self.words[after[0]] in english.POSSESSIVE_MARKS
+            and atom is N
+            and not constant
+        ):
             phrase = self.argument(word)
-            mark = self._function_word(after[0], _marker(modifier, BACKWARD, phrase.atom, role), wants)
+            mark = self._function_word(
+                after[0], _marker(modifier, BACKWARD, phrase.atom, role), wants
+            )
             self._join(phrase, mark, combinator(forward=False))
             return phrase
         if at is not None:
@@ -404,7 +449,9 @@ class _Builder:
             and head.host is head.governor
             and not self.gold.is_constant(subject.root)
         )
-        return self._last(self._free_after(self._edges(subject)[1]), english.COPULAS) if fits else None
+        return (
+            self._last(self._free_after(self._edges(subject)[1]), english.COPULAS) if fits else None
+        )
 
     def phrase(self, head: Word) -> _Phrase:
         """The word with all that it hosts, as an `N` or an `S`."""
@@ -476,7 +523,9 @@ def _order(
 
     @functools.cache
     def search(lefts: int, rights: int, slots: tuple[Word, ...]) -> tuple[Word, ...] | None:
-        options = [(d, 0) for d in right[rights : rights + 1]] + [(d, 1) for d in left[lefts : lefts + 1]]
+        options = [(d, 0) for d in right[rights : rights + 1]] + [
+            (d, 1) for d in left[lefts : lefts + 1]
+        ]
         for word, side in options:
             rest = slots
             if word in carries:
@@ -501,4 +550,4 @@ def construct(gold: Gold) -> list[Step] | None:
             word = failure.word
             if word.host is None or (word.governor, word.site) == (word.host, word.host.root):
                 return None
-            word.governor, word.site = word.host, word.host.root
+            word.governor, word.site, word.misplaced = word.host, word.host.root, True

@@ -23,6 +23,7 @@ class Word:
       anchor: The node that the tokens name.
       root: The fragment's node that its governor sees and that modifiers attach to.
       site: The node of the governor's fragment that this word hangs from, by `role`.
+      misplaced: No derivation reaches its true governor, so its host has taken that place.
     """
 
     anchor: int
@@ -33,6 +34,7 @@ class Word:
     host: Word | None = dataclasses.field(default=None, repr=False)
     site: int = -1
     role: str = ""
+    misplaced: bool = False
 
 
 class Forest:

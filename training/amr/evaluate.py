@@ -10,12 +10,17 @@ from training.amr import smatch
 from training.amr.corpora import read_pairs
 
 
-def score(parser: Parser, examples: Sequence[AmrExample], beam: int | None = None) -> dict[str, Any]:
+def score(
+    parser: Parser, examples: Sequence[AmrExample], beam: int | None = None
+) -> dict[str, Any]:
     """Smatch with its precision and recall, and the share of parses with each status, in percent."""
     parses = parser.parse([example.text for example in examples], beam=beam)
     graphs = [graph for parse in parses if (graph := parse.amr) is not None]
     statuses = [parse.status for parse in parses]
-    shares = {s: round(100 * statuses.count(s) / len(parses), 2) for s in ("complete", "partial", "failed")}
+    shares = {
+        s: round(100 * statuses.count(s) / len(parses), 2)
+        for s in ("complete", "partial", "failed")
+    }
     return smatch.score(graphs, [e.graph for e in examples]) | shares | {"sentences": len(parses)}
 
 

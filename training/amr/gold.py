@@ -81,7 +81,9 @@ def read_gold(example: AmrExample) -> Gold:
             or (isinstance(edge.target, str) and _is_own_field(node.concept, edge.role))
         ]
         numbers.update({edge.target: number for edge in inside if isinstance(edge.target, Node)})
-        gold.fillers.append(predicate(Node(node.concept, inside)) if inside else concept(node.concept))
+        gold.fillers.append(
+            predicate(Node(node.concept, inside)) if inside else concept(node.concept)
+        )
         for edge in node.edges:
             if edge in inside:
                 continue

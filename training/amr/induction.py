@@ -1,18 +1,17 @@
 """Induces a lexicon from sentence and AMR pairs: align, derive, and collect the entries."""
 
 import collections
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ccg.amr.inventory import Inventory, count_lexemes
+from ccg.amr.inventory import Inventory
 from ccg.amr.proposals import MAX_PROPOSALS, Origin, Proposer, WordTable
 from ccg.errors import CcgError
 from ccg.formats.penman import AmrExample
-from ccg.lexicon import Entry, Lexeme, Lexicon
+from ccg.lexicon import Lexeme, Lexicon
 from ccg.result import Sentence
-from ccg.semantic_grammar import Action
 from ccg.tokenizer import MAX_TOKENS
 from models.amr.stage_one import Proposed
 from training.amr.alignment import align
@@ -36,7 +35,11 @@ class Derived(NamedTuple):
 def derive(examples: Sequence[AmrExample], table: WordTable, iterations: int) -> list[Derived]:
     """Aligns the examples together, and constructs a derivation of each."""
     golds = [read_gold(example) for example in examples]
-    align([g for g in golds if 0 < len(g.sentence.tokens) <= MAX_TOKENS], Proposer({}, table, []), iterations)
+    align(
+        [g for g in golds if 0 < len(g.sentence.tokens) <= MAX_TOKENS],
+        Proposer({}, table, []),
+        iterations,
+    )
     return [
         Derived(example, gold, (gold.spans and construct(gold)) or [])
         for example, gold in zip(examples, progress(golds, "derive"), strict=True)
@@ -52,16 +55,6 @@ def collect(derived: Sequence[Derived], table: WordTable) -> Inventory:
     return Inventory(lexicon, rules, table)
 
 
-def placed_entries(actions: Iterable[Action]) -> list[tuple[int, Entry]]:
-    """The entries of a derivation, each with its first token."""
-    found, at = [], 0
-    for action in actions:
-        if isinstance(action, Entry):
-            found.append((at, action))
-            at += len(action.lexeme.tokens)
-    return found
-
-
 def find_proposal(sentence: Proposed, at: int, lexeme: Lexeme) -> int | None:
     """The number of the proposal at a token that has the lexeme's length and filler."""
     for number, (proposed, _, _) in enumerate(sentence.proposals[at]):
@@ -72,26 +65,29 @@ def find_proposal(sentence: Proposed, at: int, lexeme: Lexeme) -> int | None:
 
 def propose_held_out(
     sentences: Sequence[Sentence],
-    entries: Sequence[Sequence[tuple[int, Entry]]],
+    lexemes: Sequence[Mapping[int, Lexeme]],
     inventory: Inventory,
     folds: int,
 ) -> list[Proposed]:
-    """Training sentences' proposals, with their own entries' lexemes added where they lack them.
+    """Training sentences' proposals, with their own lexemes (by first token) added where they lack them.
 
     Each sentence is given the lexeme counts of the other folds. With its own counts every right
     lexeme would look familiar, and a scorer would learn nothing about new words.
     """
     counts = [
-        count_lexemes(collections.Counter(entry for own in entries[fold::folds] for _, entry in own))
+        collections.Counter(lexeme for own in lexemes[fold::folds] for lexeme in own.values())
         for fold in range(folds)
     ]
     total, found = sum(counts, collections.Counter[Lexeme]()), {}
     for fold, own_counts in enumerate(counts):
-        proposer = Proposer(total - own_counts, inventory.word_table, inventory.vocabularies.concepts)
+        proposer = Proposer(
+            total - own_counts, inventory.word_table, inventory.vocabularies.concepts
+        )
         for number in range(fold, len(sentences), folds):
-            tokens, proposals, fields = Proposed.of(sentences[number], proposer)
-            found[number] = sentence = Proposed(tokens, proposals, fields.copy())
-            for at, (lexeme, _) in entries[number]:
+            sentence = Proposed.of(sentences[number], proposer)
+            found[number] = sentence = sentence._replace(fields=sentence.fields.copy())
+            proposals = sentence.proposals
+            for at, lexeme in lexemes[number].items():
                 if find_proposal(sentence, at, lexeme) is None:
                     given = proposer.proposal(lexeme.tokens, lexeme.filler, Origin.GIVEN)
                     proposals[at] = [*proposals[at][: MAX_PROPOSALS - 1], given]

@@ -3,11 +3,10 @@
 import collections
 
 from ccg.amr.graph import Node, Reference, invert, nodes
-from ccg.amr.logical_form import REL, REL_OF, placeholder
+from ccg.amr.logical_form import REL, REL_OF, builder, placeholder
 from ccg.amr.proposals import head_of
 from ccg.amr.resolution import Resolution
 from ccg.evaluation import evaluate
-from ccg.amr.logical_form import builder
 from training.amr.gold import Gold
 
 
@@ -53,7 +52,11 @@ def gold_resolution(root: Node, gold: Gold) -> Resolution:
             if isinstance(target, Reference):
                 meets = far in by_number
             else:
-                meets = numbers.get(target) == far if isinstance(target, Node) else spelled(far) == target
+                meets = (
+                    numbers.get(target) == far
+                    if isinstance(target, Node)
+                    else spelled(far) == target
+                )
             if meets and placeholder(role) == edge.role:
                 take(number, role, far)
                 if edge.role in (REL, REL_OF):

@@ -25,7 +25,9 @@ def _letters(text: str) -> str:
 
 def _similarity(a: str, b: str) -> float:
     shared = len(os.path.commonprefix([a, b]))
-    return 0.1 * shared / max(len(a), len(b)) if shared >= min(4, max(3, min(len(a), len(b)))) else 0
+    return (
+        0.1 * shared / max(len(a), len(b)) if shared >= min(4, max(3, min(len(a), len(b)))) else 0
+    )
 
 
 class Speller:
@@ -36,7 +38,12 @@ class Speller:
         def suggestions(word: str) -> dict[str, float]:
             found: dict[str, float] = {}
             for filler, origin in proposer.relative(word):
-                weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in ("?", "never", "&", ";")
+                weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in (
+                    "?",
+                    "never",
+                    "&",
+                    ";",
+                )
                 name = _lemma(head_of(filler))
                 found[name] = max(found.get(name, 0), 0.3 if weak else 1.0)
             return found
@@ -83,7 +90,11 @@ class Speller:
             elif len(parts) > 1 and not abstract and parts[0] in self._suggestions(word):
                 rest, end = parts[1:], at + 1
                 while rest and end < min(len(words), at + MAX_ENTRY_TOKENS):
-                    if rest[0] in (words[end], *english.analyze(words[end]).lemmas, words[end][:-1]):
+                    if rest[0] in (
+                        words[end],
+                        *english.analyze(words[end]).lemmas,
+                        words[end][:-1],
+                    ):
                         rest = rest[1:]
                     elif words[end] != "-":
                         break

@@ -23,7 +23,9 @@ def train_stage_two(
     for (root, gold), resolution in zip(forms, resolutions, strict=True):
         asked = model.ask(root, gold.sentence.tokens)
         edges = zip(asked.edges, asked.edge_rows, strict=True)
-        known = [(row, resolution.roles[edge]) for (_, edge), row in edges if edge in resolution.roles]
+        known = [
+            (row, resolution.roles[edge]) for (_, edge), row in edges if edge in resolution.roles
+        ]
         if known:
             rows, labels = zip(*known, strict=True)
             role_data.append((as_rows(rows), np.array(labels)[:, None] == np.array(roles)))
@@ -33,7 +35,9 @@ def train_stage_two(
             right = [option is not query and entity(option) is wanted for option in options]
             right[-1] |= options[-1] is query and not any(right)
             if any(right):
-                link_data.append((as_rows(asked.link_rows[first : first + len(options)]), np.array(right)))
+                link_data.append(
+                    (as_rows(asked.link_rows[first : first + len(options)]), np.array(right))
+                )
             first += len(options)
 
     rng = np.random.default_rng(seed)
@@ -42,11 +46,15 @@ def train_stage_two(
         for _ in progress(range(settings.epochs), "stage two"):
             for index in rng.permutation(len(data)):
                 rows, is_right = data[index]
-                noisy = trained._replace(dropout=int(256 * settings.dropout), seed=int(rng.integers(1 << 60)))
+                noisy = trained._replace(
+                    dropout=int(256 * settings.dropout), seed=int(rng.integers(1 << 60))
+                )
                 if trained is model.role_model:
                     gradient = is_right - np.exp(model.role_log_probabilities(rows, noisy))
                 else:  # Any mention of the entity is right.
-                    chances = np.exp(model.link_log_probabilities(rows, [len(rows)], noisy), dtype=float)
+                    chances = np.exp(
+                        model.link_log_probabilities(rows, [len(rows)], noisy), dtype=float
+                    )
                     gradient = (chances * is_right / (chances @ is_right) - chances)[:, None]
                 loglinear.update(noisy, squares, rows, gradient, settings.learning_rate)
     return model

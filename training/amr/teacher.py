@@ -27,9 +27,11 @@ class Lesson(NamedTuple):
 
 def prepare_lessons(derived: Sequence[Derived], teacher: Teacher) -> list[Lesson]:
     """The lessons of training sentences that have a derivation."""
-    entries = [[(leaf.start, leaf.entry) for leaf in one.leaves] for one in derived]
+    entries = [{leaf.start: leaf.entry.lexeme for leaf in one.leaves} for one in derived]
     sentences = [one.gold.sentence for one in derived]
-    proposed = propose_held_out(sentences, entries, teacher.inventory, teacher.config.induction.folds)
+    proposed = propose_held_out(
+        sentences, entries, teacher.inventory, teacher.config.induction.folds
+    )
     constrain, lessons = Constrainer(teacher.inventory), []
     for one, sentence in zip(derived, proposed, strict=True):
         rows = Rows.of(sentence)
@@ -55,8 +57,10 @@ def best_correct_trees(teacher: Teacher, lesson: Lesson, rng: random.Random) -> 
     """GENMAXCKY: the best-scoring correct trees, or a random sample of them if there are too many."""
     sentence, rows, correct = lesson
     settings = teacher.config.teacher
-    _, chart = constrained_chart(teacher, lesson, teacher.entry_scores(rows)[tuple(correct.entries.T)])
-    trees = forest.best_trees(chart, chart.roots.tolist(), settings.tree_margin, rng)
+    _, chart = constrained_chart(
+        teacher, lesson, teacher.entry_scores(rows)[tuple(correct.entries.T)]
+    )
+    trees = forest.Forest(chart).best(chart.roots, settings.tree_margin, rng)
     return [
         teacher.hypothesis(sentence, rows, correct.entries, chart, *tree)
         for tree in itertools.islice(trees, settings.max_trees)
@@ -72,9 +76,13 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
     settings, scores = teacher.config.teacher, teacher.entry_scores(rows)
 
     def update(name: str, atoms: np.ndarray, gradients: np.ndarray) -> None:
-        loglinear.update(teacher.models[name], squares[name], atoms, gradients, settings.learning_rate)
+        loglinear.update(
+            teacher.models[name], squares[name], atoms, gradients, settings.learning_rate
+        )
 
-    def credit(leaves: cky.Leaves, chart: cky.Chart, entries: np.ndarray, weights: np.ndarray) -> None:
+    def credit(
+        leaves: cky.Leaves, chart: cky.Chart, entries: np.ndarray, weights: np.ndarray
+    ) -> None:
         is_leaf, used = chart.edges[:, cky.RULE] == cky.LEAF, np.abs(weights) > 0.01
         np.add.at(gradient, tuple(entries[chart.edges[is_leaf, cky.LEFT]].T), weights[is_leaf])
         (edges,) = np.nonzero(used & ~is_leaf)
@@ -84,7 +92,7 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
     gold_leaves, gold = constrained_chart(teacher, lesson, scores[tuple(correct.entries.T)], bonus)
     if not len(gold.roots):
         return 0.0
-    _, edges = next(forest.best_trees(gold, gold.roots.tolist(), margin=0))
+    _, edges = next(forest.Forest(gold).best(gold.roots, margin=0))
     chosen = correct.entries[[leaf for _, rule, leaf, _ in gold.edges[edges] if rule == cky.LEAF]]
     gradient, edge_rows, edge_weights = np.zeros(scores.shape), list[Any](), list[Any]()
     gradient[tuple(chosen.T)] = settings.lexical_weight
@@ -93,7 +101,9 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
         leaves = teacher.leaves(rows, entries, scores[tuple(entries.T)])
         chart = teacher.chart(leaves)
         if len(chart.roots):
-            credit(gold_leaves, gold, correct.entries, np.bincount(edges, minlength=len(gold.edges)))
+            credit(
+                gold_leaves, gold, correct.entries, np.bincount(edges, minlength=len(gold.edges))
+            )
             credit(leaves, chart, entries, -cky.marginals(chart, chart.roots))
             distinct, same = np.unique(np.vstack(edge_rows), axis=0, return_inverse=True)
             update("edge", distinct, np.bincount(same, np.concatenate(edge_weights))[:, None])
@@ -103,7 +113,9 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
     row, template = np.nonzero(np.abs(gradient) > 1e-3)
     cells = row[:, None] * teacher.width + teacher.inventory.parts[template]
     amounts = np.repeat(gradient[row, template], cells.shape[1])
-    by_part = np.bincount(cells.ravel(), amounts, len(tokens) * teacher.width).reshape(len(tokens), -1)
+    by_part = np.bincount(cells.ravel(), amounts, len(tokens) * teacher.width).reshape(
+        len(tokens), -1
+    )
     by_part[:, 0] = 0
     update("pair", rows.proposals, by_part)
     update("word", rows.words, np.add.reduceat(by_part, np.flatnonzero(rows.where[:, 1] == 0)))
@@ -111,12 +123,16 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
     return float(scores[tuple(chosen.T)].sum())
 
 
-def train_teacher(teacher: Teacher, lessons: Sequence[Lesson], workdir: Workdir, folder: Path) -> None:
+def train_teacher(
+    teacher: Teacher, lessons: Sequence[Lesson], workdir: Workdir, folder: Path
+) -> None:
     """Trains in place. The first epoch follows the constructed derivations, later ones the model."""
     settings, models = teacher.config.teacher, dict(teacher.models)
 
     def use(weights: dict[str, np.ndarray], **noise: int) -> None:
-        teacher.models = {n: model._replace(weights=weights[n], **noise) for n, model in models.items()}
+        teacher.models = {
+            n: model._replace(weights=weights[n], **noise) for n, model in models.items()
+        }
 
     def epoch(state: Any, number: int, rng: np.random.Generator) -> tuple[Any, dict[str, float]]:
         total = 0.0
@@ -127,6 +143,12 @@ def train_teacher(teacher: Teacher, lessons: Sequence[Lesson], workdir: Workdir,
 
     first = tuple({n: np.zeros_like(m.weights) for n, m in models.items()} for _ in range(2))
     state, _ = run_epochs(
-        first, epoch, name="teacher", epochs=settings.epochs, seed=settings.seed, workdir=workdir, folder=folder
+        first,
+        epoch,
+        name="teacher",
+        epochs=settings.epochs,
+        seed=settings.seed,
+        workdir=workdir,
+        folder=folder,
     )
     use(state[0])

@@ -11,22 +11,22 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from ccg.amr.inventory import Inventory
 from ccg.amr.proposals import WordTable
-from ccg.lexicon import Entry
-from ccg.semantic_grammar import Action
 from ccg.textio import write_atomically
 from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
-from models.amr.stage_one import StageOne
+from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.teacher import Teacher
-from training.amr import ceilings
+from models.loading import find_model
+from models.syntax.parser import SyntaxParser
+from training.amr import ceilings, supervision
 from training.amr.algorithm import Trainer
-from training.amr.configurations import Forest, generate
 from training.amr.corpora import Corpus, load_corpus
 from training.amr.evaluate import score
-from training.amr.induction import collect, derive, placed_entries, propose_held_out
+from training.amr.induction import collect, derive
 from training.amr.stage_two import train_stage_two
-from training.amr.teacher import best_correct_trees, prepare_lessons, train_teacher
+from training.amr.teacher import prepare_lessons, train_teacher
 from training.amr.word_lists import load_word_table
 from training.loop import progress, report
 from training.workdir import Workdir, to_json
@@ -46,50 +46,54 @@ def _teach(corpus: Corpus, config: ConfigDict, workdir: Workdir, folder: Path) -
     lessons = prepare_lessons([derived[number] for number in usable], teacher)
     train_teacher(teacher, lessons, workdir, folder)
 
-    rng, trees = random.Random(config.teacher.seed), [list[Any]() for _ in derived]
+    rng, taught, best = (
+        random.Random(config.teacher.seed),
+        {},
+        list[Hypothesis | None]([None] * len(derived)),
+    )
     for number, lesson in zip(usable, progress(lessons, "correct trees"), strict=True):
-        trees[number] = best_correct_trees(teacher, lesson, rng)
-    best = [own[0] if own else None for own in trees]
-    roots = [(ceilings.underspecified(teacher, t), d.gold) for t, d in zip(best, derived, strict=True)]
+        taught[number], best[number] = supervision.teach(teacher, derived[number], lesson, rng)
+    supervision.save(folder, taught, inventory)
+    roots = [
+        (ceilings.underspecified(teacher, t), d.gold) for t, d in zip(best, derived, strict=True)
+    ]
     forms = [(root, gold) for root, gold in roots if root is not None]
     stage_two = train_stage_two(forms, table.frames, config.stage_two, config.teacher.seed)
     AmrParser(config, [teacher], stage_two).save(folder / TEACHER)
 
     # Dev is aligned only to measure its ceiling, in a run of the aligner that trains nothing else.
-    dev = derive([*corpus.train, *next(iter(corpus.dev.values()))], table, iterations)[len(derived) :]
+    dev = derive([*corpus.train, *next(iter(corpus.dev.values()))], table, iterations)[
+        len(derived) :
+    ]
     reach = {
         "train": ceilings.ceiling(teacher, derived, best),
         "dev": ceilings.ceiling(teacher, dev, ceilings.nearest_trees(teacher, dev)),
         "entries": len(inventory.lexicon),
         "templates": len(inventory.templates),
-        "trees_per_sentence": round(sum(map(len, trees)) / len(trees), 2),
+        "trees_per_sentence": round(
+            sum(len(one.trees) for one in taught.values()) / len(taught), 2
+        ),
     }
-    lexemes = {entry.lexeme[:2]: number for number, entry in enumerate(inventory.lexicon)}
-
-    encoded = []
-    for one, own in zip(derived, trees, strict=True):
-        source = [lexemes[leaf.entry.lexeme[:2]] for leaf in one.leaves]
-        ids = inventory.template_ids
-        steps = [[[ids[a.template]] if isinstance(a, Entry) else a for a in t.actions] for t in own]
-        encoded.append({"lexemes": source, "trees": steps})
-    write_atomically(folder / "trees.json", json.dumps(encoded))
     write_atomically(folder / "ceilings.json", to_json(reach))
 
 
-def _read_forests(corpus: Corpus, teacher: StageOne, folder: Path) -> list[Forest]:
-    inventory, sentences, forests = teacher.inventory, [], []
-    lexicon = list(inventory.lexicon)
-    for example, saved in zip(corpus.train, json.loads((folder / "trees.json").read_bytes()), strict=True):
-        trees: list[list[Action]] = []
-        for steps in saved["trees"]:
-            lexemes = (lexicon[number].lexeme for number in saved["lexemes"])
-            trees.append([s if isinstance(s, int) else Entry(next(lexemes), inventory.templates[s[0]]) for s in steps])
-        if trees:
-            sentences.append(tokenize(example.text))
-            forests.append(trees)
-    entries = [placed_entries(trees[0]) for trees in forests]
-    proposed = propose_held_out(sentences, entries, inventory, teacher.config.induction.folds)
-    return [generate(s, trees, inventory) for s, trees in zip(proposed, forests, strict=True)]
+def _syntax_model(name: str) -> SyntaxParser | None:
+    return SyntaxParser.restore(find_model(name)) if name else None
+
+
+def make_trainer(corpus: Corpus, inventory: Inventory, config: ConfigDict, folder: Path) -> Trainer:
+    """The shift-reduce parser's trainer, over the trees in the teacher's folder."""
+    taught, tagger = supervision.load(folder, inventory), _syntax_model(config.network.tagger)
+    if tagger is not None:  # Only its parts of speech are used, and saved.
+        tagger = SyntaxParser(tagger.config, tagger.tagger, tagger.table)
+    syntax = _syntax_model(
+        config.training.syntax_filter if config.training.inexact == "partial" else ""
+    )
+    sentences = [tokenize(corpus.train[number].text) for number in taught]
+    data = supervision.supervise(
+        sentences, list(taught.values()), inventory, config, tagger, syntax
+    )
+    return Trainer(inventory, data, config, tagger)
 
 
 def _scores(parser: AmrParser, corpus: Corpus) -> dict[str, Any]:
@@ -121,8 +125,10 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     def assemble(stage: StageOne) -> AmrParser:
         return AmrParser(config, [stage], teacher.stage_two)
 
-    trainer = Trainer(cky.inventory, _read_forests(corpus, cky, folder), config)
-    parser = assemble(trainer.train(workdir, lambda s: {"dev_smatch": score(assemble(s), dev)["smatch"]}))
+    trainer = make_trainer(corpus, cky.inventory, config, folder)
+    parser = assemble(
+        trainer.train(workdir, lambda s: {"dev_smatch": score(assemble(s), dev)["smatch"]})
+    )
     parser.save(workdir.path)
     return _scores(parser, corpus) | {
         "greedy": {"dev": score(parser, dev, beam=1)},
