@@ -10,7 +10,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from ccg import rules
-from ccg.categories import Atom, Category, Conjunct, Functor, parse_category, strip
+from ccg.categories import (
+    Atom,
+    Category,
+    Conjunct,
+    Functor,
+    atoms,
+    map_atoms,
+    parse_category,
+    strip,
+)
 from ccg.derivation import Derivation, branch, join_fragments
 from ccg.errors import FormatError
 from ccg.evaluation import Value, compose, evaluate, read_back, symbol
@@ -25,6 +34,8 @@ FORWARD_IDENTITY, BACKWARD_IDENTITY = parse_category("X/X"), parse_category("X\\
 SILENT = (PUNCTUATION, SKIPPED, FORWARD_IDENTITY, BACKWARD_IDENTITY)  # These have no form.
 _MARKS = (PUNCTUATION, SKIPPED)
 _BEFORE, _AFTER = (*_MARKS, FORWARD_IDENTITY), (*_MARKS, BACKWARD_IDENTITY)
+# In a functor, P stands for either kind of predicate, so one entry modifies nouns and clauses.
+ANY_PREDICATE, PREDICATES = Atom("P", ""), ("N", "S")
 SKIP = Template(SKIPPED, None)
 
 # A rule is an index: the combinators, five more binary rules, then a grammar's unary rules.
@@ -84,6 +95,23 @@ class Sign(NamedTuple):
     passes: int = 0
 
 
+def innermost(category: Category) -> str:
+    """The name of the atom that a category gives in the end."""
+    while isinstance(category, Functor):
+        category = category.result
+    return category.name if isinstance(category, Atom) else ""
+
+
+def _specialize(category: Category, name: str) -> Category:
+    return map_atoms(category, lambda atom: Atom(name, "") if atom is ANY_PREDICATE else atom)
+
+
+def _predicate_taken(primary: Category, secondary: Category) -> str | None:
+    """The atom that P stands for when a functor takes it as its next argument."""
+    takes = isinstance(primary, Functor) and primary.argument is ANY_PREDICATE
+    return name if takes and (name := innermost(secondary)) in PREDICATES else None
+
+
 def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
     """What a binary rule makes of two signs, and which of them (0 or 1) holds the head word."""
     if rule < OPEN:
@@ -94,7 +122,11 @@ def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
         # Composing with a modifier or a function word only re-brackets another derivation.
         if step.degree and secondary.passes:
             return None
-        if (category := step(left.category, right.category)) is None:
+        functor = primary.category
+        if name := _predicate_taken(functor, secondary.category):
+            functor = _specialize(functor, name)
+        pair = (functor, right.category) if step.forward else (left.category, functor)
+        if (category := step(*pair)) is None:
             return None
         passes = primary.passes >> 1 << step.degree
         return Sign(category, passes), int(step.forward == bool(primary.passes & 1))
@@ -268,6 +300,10 @@ class Grammar(abc.ABC):
                     left, name = self._instantiate(left, right.category), "fa"
                 elif right.category is BACKWARD_IDENTITY:
                     right, name = self._instantiate(right, left.category), "ba"
+                elif action < OPEN and action & 1:
+                    right = _specialized(right, _predicate_taken(right.category, left.category))
+                elif action < OPEN:
+                    left = _specialized(left, _predicate_taken(left.category, right.category))
                 step = branch(sign.category, name, left, right, head=head)
             if isinstance(value, tuple):
                 value = self.close(value, sign, evaluate)
@@ -284,6 +320,14 @@ class Grammar(abc.ABC):
         if children:
             children[step.head] = self._instantiate(children[step.head], argument)
         return step._replace(category=category, semantics=form, children=tuple(children))
+
+
+def _specialized(step: Derivation, name: str | None) -> Derivation:
+    """A functor's tree with P replaced by the atom that it met."""
+    if name is None or ANY_PREDICATE not in atoms(step.category):
+        return step
+    children = tuple(_specialized(child, name) for child in step.children)
+    return step._replace(category=_specialize(step.category, name), children=children)
 
 
 def _symbolic_entry(entry: Entry, _: int) -> Value:

@@ -25,16 +25,16 @@ def _defaults() -> ConfigDict:
 
     config.teacher = teacher = ConfigDict()
     teacher.seed = 0  # Apart from `seed`, so that runs with several seeds share one teacher.
-    teacher.epochs = 8
+    teacher.epochs = 4
     teacher.learning_rate = 0.1  # Of AdaGrad.
     teacher.dropout = 0.3  # The share of features left out of each update.
     teacher.lexical_weight = 1.0  # Of each entry's own likelihood, beside the tree's.
     teacher.entries = 10  # The most entries that a token adds to the chart.
     teacher.entry_margin = 9.0  # An entry's log probability must be above minus this.
-    teacher.beam = 30  # Items in a cell.
+    teacher.beam = 50  # Items in a cell.
     teacher.cell_margin = 10.0  # Children this far below a cell's best item are not combined.
     teacher.gold_beam = 100  # Items in a cell of the gold-constrained chart.
-    teacher.max_length = 60  # Longer sentences train only the lexical features.
+    teacher.max_length = 35  # Longer sentences train only the lexical features.
     teacher.max_trees = 1000  # Correct trees kept for each sentence (GENMAXCKY).
     teacher.tree_margin = 0.5  # A correct tree counts as best within this score of the best.
 
@@ -69,7 +69,7 @@ def _defaults() -> ConfigDict:
     network.action_features = ConfigDict(dict.fromkeys(_PAPER_FEATURES, 0) | {"rule": 32})
 
     config.training = training = ConfigDict()  # See `training.loop.make_optimizer`.
-    training.epochs = 30
+    training.epochs = 60
     training.batch_tokens = 256
     training.optimizer = "adam"
     training.learning_rate = 0.004
@@ -80,7 +80,7 @@ def _defaults() -> ConfigDict:
     training.l2 = 0.0
     training.averaging = 0.998  # The decay of the running average of weights that is kept.
     training.lexical_weight = 1.0  # Of the entries' own likelihood, beside the actions'.
-    training.recombination = 1.5  # Subtrees swapped into a sentence each epoch, on average.
+    training.recombination = 3.0  # Subtrees swapped into a sentence each epoch, on average.
     # Sentences with no exact derivation: learn from the `nearest` derivation, from `partial` ones
     # in every second epoch, or `drop` them.
     training.inexact = "nearest"
@@ -116,7 +116,6 @@ _PAPER_FEATURES = {
 
 
 def _paper(config: ConfigDict) -> None:
-    config.teacher.beam = 50
     config.network.encoder.layers = 0
     config.network.update(
         context=False,

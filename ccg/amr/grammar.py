@@ -39,7 +39,15 @@ def as_target(value: Value, category: Category) -> Value:
 
 class AmrGrammar(Grammar):
     root = ROOT
-    atom_types = {"N": PREDICATE, "S": PREDICATE, "C": PREDICATE, "NP": "e", "A": "e", "I": "i"}
+    atom_types = {
+        "N": PREDICATE,
+        "S": PREDICATE,
+        "P": PREDICATE,
+        "C": PREDICATE,
+        "NP": "e",
+        "A": "e",
+        "I": "i",
+    }
 
     def __init__(self, unary_rules: Sequence[UnaryRule] = ()):
         super().__init__([*BASIC_RULES, *unary_rules])

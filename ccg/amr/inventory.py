@@ -17,8 +17,8 @@ from ccg.amr.proposals import SLOT_TYPES, Proposer, WordTable, head_of
 from ccg.categories import atoms, strip
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
-from ccg.search.tables import ATTRIBUTES, compile_rules, innermost
-from ccg.semantic_grammar import SKIP, Sign, UnaryRule
+from ccg.search.tables import ATTRIBUTES, compile_rules
+from ccg.semantic_grammar import SKIP, Sign, UnaryRule, innermost
 from ccg.terms import Constant, Lambda, subterms
 from ccg.tokenizer import tokenize
 

@@ -71,12 +71,14 @@ class Chart(NamedTuple):
       best: [I] The score of each item's best tree.
       edges: [E, 4] PARENT, RULE, LEFT and RIGHT; a missing child is -1, and a LEAF's LEFT is a leaf.
       scores: [E] Each edge's own score.
+      operations: How many entries were added, and how many times a rule made a tree.
     """
 
     items: np.ndarray
     best: np.ndarray
     edges: np.ndarray
     scores: np.ndarray
+    operations: int = 0
 
     @property
     def roots(self) -> np.ndarray:
@@ -243,7 +245,7 @@ def parse(
     items, best = np.zeros((256, 5), np.int64), np.zeros(256)
     edges, scores = np.zeros((256, 4), np.int64), np.zeros(256)
     cells = np.zeros((length + 1, length + 1, 2), np.int64)  # Each cell's range of items.
-    item_count = edge_count = 0
+    item_count = edge_count = operations = 0
     for width in range(1, length + 1):
         for start in range(length + 1 - width):
             end, is_whole = start + width, width == length
@@ -255,6 +257,7 @@ def parse(
                     found = _from_below(
                         task, items, best, cells, (start, end), np.inf if is_whole else margin
                     )
+                operations += len(found)
                 leaders, groups = _group(found, len(found) if is_whole else beam)
                 if len(items) < item_count + len(leaders):
                     items, best = (
@@ -276,7 +279,9 @@ def parse(
                     _fill(items[item_count], (start, end, sign, head, wants))
                     item_count += 1
                 cells[start, end, 1] = item_count
-    return Chart(items[:item_count], best[:item_count], edges[:edge_count], scores[:edge_count])
+    return Chart(
+        items[:item_count], best[:item_count], edges[:edge_count], scores[:edge_count], operations
+    )
 
 
 @numba.njit(cache=True)

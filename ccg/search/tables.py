@@ -9,22 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccg.categories import Atom, Category, Conjunct, Functor
+from ccg.categories import Atom, Conjunct, Functor
 from ccg.lexicon import Template, with_attribute
 from ccg.semantic_grammar import (
     ABSORB_LEFT,
     ABSORB_RIGHT,
+    ANY_PREDICATE,
     CLOSE,
     COMBINATORS,
     COORDINATOR,
     EXTEND,
     FIRST_UNARY,
     OPEN,
+    PREDICATES,
     SILENT,
     Grammar,
     Sign,
     combinator,
     combine,
+    innermost,
 )
 
 NONE = 0  # The sign of nothing: no rule applies to it, and a rule that fails gives it.
@@ -46,13 +49,6 @@ class RuleTables(NamedTuple):
     lexical: np.ndarray
     binary: np.ndarray
     unary: np.ndarray
-
-
-def innermost(category: Category) -> str:
-    """The name of the atom that a category gives in the end."""
-    while isinstance(category, Functor):
-        category = category.result
-    return category.name if isinstance(category, Atom) else ""
 
 
 def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[RuleTables, list[Sign]]:
@@ -106,9 +102,11 @@ def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[Rule
         for primary in by_argument[innermost(category)]:
             meet(primary, sign)
         if isinstance(category, Functor):
-            by_argument[innermost(category.argument)].append(sign)
-            for secondary in by_result[innermost(category.argument)]:
-                meet(sign, secondary)
+            wanted = category.argument
+            for name in PREDICATES if wanted is ANY_PREDICATE else [innermost(wanted)]:
+                by_argument[name].append(sign)
+                for secondary in by_result[name]:
+                    meet(sign, secondary)
         for mark in silent:
             record(ABSORB_RIGHT, sign, mark)
             record(ABSORB_LEFT, mark, sign)

@@ -100,10 +100,6 @@ def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> lis
 
 
 class ShiftReduce(StageOne):
-    """Set `operations` to a list, and each search appends each sentence's count of actions to it."""
-
-    operations: list[int] | None = None
-
     def __init__(
         self,
         inventory: Inventory,

@@ -50,7 +50,14 @@ def word_class(token: str) -> int:
 
 
 class StageOne(abc.ABC):
-    """Finds underspecified logical forms."""
+    """Finds underspecified logical forms.
+
+    Attributes:
+      operations: If it is a list, each pass over a sentence appends how many times it applied a
+        rule or added an entry.
+    """
+
+    operations: list[int] | None = None
 
     def __init__(self, inventory: Inventory, config: ConfigDict):
         self.inventory, self.config = inventory, config

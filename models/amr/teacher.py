@@ -178,7 +178,10 @@ class Teacher(StageOne):
         beam = beam or (settings.gold_beam if constraint else settings.beam)
         margin = np.inf if constraint else float(settings.cell_margin)
         constraint = constraint or cky.Constraint.free(len(leaves.words) - 1, tables)
-        return cky.parse(tables, leaves, self.models["edge"], constraint, beam, margin)
+        chart = cky.parse(tables, leaves, self.models["edge"], constraint, beam, margin)
+        if self.operations is not None:
+            self.operations.append(chart.operations)
+        return chart
 
     def hypothesis(
         self,

@@ -2,7 +2,7 @@ r"""Reads a CCG derivation, and so lexical entries, off a dependency tree.
 
 A word takes its bare core dependents as arguments. Every other dependent is a modifier: through
 its preposition, as a lexical modifier if it stands alone, or by a unary rule. Modifiers have only
-the categories `X/X` and `X\X` for atomic `X`, and compose with a head that still lacks arguments.
+the categories `P/P` and `P\P`, for nouns and clauses alike, and compose with a head that still lacks arguments.
 Composition also carries a lifted word's slot up to its host. Words that make no part of the graph
 are determiners, copulas, punctuation or identity functions.
 """
@@ -24,6 +24,7 @@ from ccg.lexicon import ATTRIBUTE_SLOT, SLOT, Entry, Lexeme, Template
 from ccg.semantic_grammar import (
     ABSORB_LEFT,
     ABSORB_RIGHT,
+    ANY_PREDICATE,
     BACKWARD_IDENTITY,
     CLOSE,
     COORDINATOR,
@@ -96,11 +97,6 @@ def _template(category: Category, meaning: Callable[..., Value]) -> Template:
     return Template(category, read_back(value, _GRAMMAR.semantic_type(category)))
 
 
-def _modifier(atom: Atom, slash: str) -> Functor:
-    atom = Atom(atom.name, "x") if atom in (N, NP) else atom
-    return Functor(atom, slash, atom)
-
-
 def _attach(head: Value, role: str, target: Value) -> Value:
     return predicate_value(Node(head, [Edge(role, target)]), {})
 
@@ -113,8 +109,8 @@ def _marker(modifier: Functor, slash: str, atom: Atom, role: str) -> Template:
 
 
 @functools.cache
-def _copula(subject: Atom, predicate: Atom, role: str) -> Template:
-    category = Functor(Functor(S, BACKWARD, subject), FORWARD, predicate)
+def _copula(subject: Atom, role: str) -> Template:
+    category = Functor(Functor(S, BACKWARD, subject), FORWARD, ANY_PREDICATE)
     return _template(category, lambda head, own: _attach(head, role, as_target(own, subject)))
 
 
@@ -378,7 +374,7 @@ class _Builder:
     def _modifier(self, word: Word, head: Word, atom: Atom) -> _Phrase | None:
         """The word's phrase as a modifier of `atom`, or None if it has to be an argument."""
         before, role = word.start < head.start, placeholder(word.role)
-        modifier = _modifier(atom, FORWARD if before else BACKWARD)
+        modifier = Functor(ANY_PREDICATE, FORWARD if before else BACKWARD, ANY_PREDICATE)
         constant = self.gold.is_constant(word.root)
         core = _CORE.fullmatch(word.role) and not (before and atom is N and word.role != "domain")
         if word.governor is not head or word.site != head.root or self._escapes(word):
@@ -480,7 +476,7 @@ class _Builder:
         for word in order:
             part, before = parts[word], word.start < head.start
             if word in copulas:
-                template = _copula(part.atom, phrase.atom, placeholder(word.role))
+                template = _copula(part.atom, placeholder(word.role))
                 self._prefix(phrase, copulas[word], template, (head.start, word.start))
                 phrase.atom, phrase.pending = S, [word]
             if before:

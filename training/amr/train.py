@@ -113,25 +113,31 @@ def load_teacher(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[
     return teacher, folder
 
 
-def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
-    """Runs every stage, saves the parser in the work directory, and returns its scores."""
-    corpus = load_corpus(config)
+def fit(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[AmrParser, AmrParser, Path]:
+    """Runs every stage and saves the result. Returns the parser, its teacher, and that stage's folder."""
     workdir.pin("corpus", {"digest": corpus.digest()})
     teacher, folder = load_teacher(corpus, config, workdir)
     teacher.save(workdir.path / TEACHER)
     write_atomically(workdir.path / "lexicon.txt", str(teacher.lexicon))
-    (cky,), dev = teacher.first_stages, next(iter(corpus.dev.values()))
 
     def assemble(stage: StageOne) -> AmrParser:
         return AmrParser(config, [stage], teacher.stage_two)
 
-    trainer = make_trainer(corpus, cky.inventory, config, folder)
-    parser = assemble(
-        trainer.train(workdir, lambda s: {"dev_smatch": score(assemble(s), dev)["smatch"]})
-    )
+    def evaluate_fn(stage: StageOne) -> dict[str, float]:
+        return {"dev_smatch": score(assemble(stage), next(iter(corpus.dev.values())))["smatch"]}
+
+    trainer = make_trainer(corpus, teacher.first_stages[0].inventory, config, folder)
+    parser = assemble(trainer.train(workdir, evaluate_fn))
     parser.save(workdir.path)
+    return parser, teacher, folder
+
+
+def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
+    """Trains the parser, saves it in the work directory, and returns its scores."""
+    corpus = load_corpus(config)
+    parser, teacher, folder = fit(corpus, config, workdir)
     return _scores(parser, corpus) | {
-        "greedy": {"dev": score(parser, dev, beam=1)},
+        "greedy": {"dev": score(parser, next(iter(corpus.dev.values())), beam=1)},
         "teacher": _scores(teacher, corpus),
         "ceilings": json.loads((folder / "ceilings.json").read_bytes()),
     }

@@ -1,0 +1,96 @@
+import os
+import random
+
+import numpy as np
+import pytest
+from ml_collections import ConfigDict
+
+from ccg.amr.graph import identity
+from ccg.amr.proposals import WordTable, head_of
+from ccg.lexicon import Entry, Lexicon
+from configs.sr_amr import get_config
+from models.amr.teacher import Teacher
+from training.amr import ceilings
+from training.amr.corpora import load_corpus
+from training.amr.induction import collect, derive
+from training.amr.recombination import Parsed, recombine
+from training.amr.teacher import best_correct_trees, prepare_lessons
+from training.amr.word_lists import load_word_table
+
+
+def untrained(corpus, table, **teacher_settings):
+    """Induction, and the correct trees of a teacher that has no preferences."""
+    config = get_config()
+    config.teacher.update(teacher_settings)
+    derived = [
+        one
+        for one in derive(load_corpus(ConfigDict({"corpus": corpus})).train, table, 8)
+        if one.steps
+    ]
+    teacher = Teacher(collect(derived, table), config)
+    lessons = prepare_lessons(derived, teacher)
+    return (
+        derived,
+        teacher,
+        lessons,
+        [best_correct_trees(teacher, one, random.Random(0)) for one in lessons],
+    )
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return untrained("sample", WordTable(), max_trees=8)
+
+
+def test_the_sample_derives_its_gold_graphs(sample):
+    derived, teacher, _, trees = sample
+    reach = ceilings.ceiling(teacher, derived, [own[0] if own else None for own in trees])
+    assert reach["exact"] > 95 and reach["oracle_smatch"] > 98
+
+
+def test_correct_trees_are_distinct_capped_and_have_one_form(sample):
+    _, teacher, _, trees = sample
+    assert max(map(len, trees)) == 8
+    for own in trees:
+        assert len({tuple(tree.actions) for tree in own}) == len(own)
+        assert len({identity(ceilings.underspecified(teacher, tree)) for tree in own}) <= 1
+
+
+def test_ties_are_sampled(sample):
+    _, teacher, lessons, trees = sample
+    again = [best_correct_trees(teacher, one, random.Random(1)) for one in lessons[:60]]
+    assert again != trees[:60]
+
+
+def test_the_lexicon_is_made_of_short_entries_and_reads_back_from_text(sample):
+    lexicon = sample[1].inventory.lexicon
+    assert {"want-01", "possible-01", "-"} <= {head_of(entry.lexeme.filler) for entry in lexicon}
+    assert np.mean([len(entry.lexeme.tokens) for entry in lexicon]) < 1.2
+    assert str(Lexicon.parse(str(lexicon).splitlines())) == str(lexicon)
+
+
+def test_a_recombined_sentence_is_a_derivation_of_its_words(sample):
+    _, teacher, lessons, trees = sample
+    old = [
+        Parsed(lesson.sentence, own[0].actions)
+        for lesson, own in zip(lessons, trees, strict=True)
+        if own
+    ]
+    new = recombine(old, teacher.inventory, 2.0, np.random.default_rng(0))
+    assert (
+        sum(a.sentence.tokens != b.sentence.tokens for a, b in zip(old, new, strict=True))
+        > len(old) / 2
+    )
+    for sentence, actions in new:
+        assert teacher.inventory.grammar.signs(actions)[-1][0].category.text == "A"
+        words = [word for a in actions if isinstance(a, Entry) for word in a.lexeme.tokens]
+        assert words == [token.lower() for token in sentence.tokens]
+
+
+@pytest.mark.skipif("CCG_DATA" not in os.environ, reason="needs the corpora")
+def test_the_little_prince_derives_its_gold_graphs():
+    derived, teacher, _, trees = untrained("little_prince", load_word_table(), max_trees=1)
+    reach = ceilings.ceiling(teacher, derived, [own[0] if own else None for own in trees])
+    assert reach["exact"] * len(derived) / 1274 >= 80 and reach["oracle_smatch"] >= 95
+    for lexeme, _ in teacher.inventory.lexicon:
+        assert len(lexeme.tokens) <= 3 or ":txt" in str(lexeme.filler) or ":i" in str(lexeme.filler)
