@@ -32,7 +32,8 @@ def _write(request: Request, pieces: Iterable[str]) -> None:
 
 def _load(request: Request) -> Any:
     values = request.flags.flag_values_dict()
-    parser: Any = ccg.load(values["model"])
+    model = values["model"]
+    parser: Any = ccg.load(model if "," not in model or os.path.isdir(model) else model.split(","))
     search = {name: values[name] for name in ("decoder", "roots") if values.get(name)}
     if parser.kind != "syntax" and search:
         raise ccg.CcgError("only syntax models take --decoder and --roots")

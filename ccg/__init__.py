@@ -1,6 +1,6 @@
 """CCG parsing: text to AMR graphs, and text to derivations.
 
-parser = ccg.load("amr")
+parser = ccg.load("runs/lp")
 parses = parser.parse(["The boy wants to go."])
 print(ccg.dumps(parses, "penman"))
 """
@@ -8,7 +8,7 @@ print(ccg.dumps(parses, "penman"))
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ccg.errors import CcgError, FormatError
@@ -21,15 +21,17 @@ __all__ = ["CcgError", "FormatError", "Parse", "dumps", "load"]
 __version__ = "0.1.0"
 
 
-def load(model: str | os.PathLike) -> Parser:
-    """The parser in a work directory, or the bundled one of that name, such as `amr` or `syntax`.
+def load(model: str | os.PathLike | Sequence[str | os.PathLike]) -> Parser:
+    """The parser in a work directory, or the bundled one of that name, such as `syntax`.
+
+    A list of AMR models gives their ensemble.
 
     Raises:
       CcgError: The model is missing or damaged.
     """
-    from models.loading import load
+    from models.loading import load, load_ensemble
 
-    return load(model)
+    return load(model) if isinstance(model, str | os.PathLike) else load_ensemble(model)
 
 
 def dumps(parses: Iterable[Parse], format: str | None = None) -> str:

@@ -44,8 +44,8 @@ def expand(axes: Sequence[str]) -> list[Point]:
 
 
 def _folder_name(point: Point) -> str:
-    name = ",".join(f"{field}={value}" for field, value in sorted(point.items()))
-    safe = re.sub(r"[^\w.,=+-]", "_", name)[:120]
+    name = "+".join(f"{field}={value}" for field, value in sorted(point.items()))
+    safe = re.sub(r"[^\w.=+-]", "_", name)[:120]
     return name if safe == name else f"{safe}-{digest(point)}"
 
 

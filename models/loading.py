@@ -1,6 +1,7 @@
 """Opens a model by its folder or its bundled name."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ccg.errors import CcgError
@@ -36,3 +37,15 @@ def load(model: str | os.PathLike) -> Parser:
 
         return SyntaxParser.restore(folder)
     raise CcgError(f"{folder} holds an unknown kind of model, {kind!r}")
+
+
+def load_ensemble(models: Sequence[str | os.PathLike]) -> Parser:
+    """The parser that averages several AMR models."""
+    if len(models) == 1:
+        return load(models[0])
+    from models.amr.parser import AmrParser
+
+    parsers = [parser for parser in map(load, models) if isinstance(parser, AmrParser)]
+    if not parsers or len(parsers) < len(models):
+        raise CcgError("an ensemble is a list of AMR models")
+    return AmrParser.ensemble(parsers)
