@@ -95,7 +95,9 @@ def sweep(request: Request) -> None:
     from experiments.sweep import sweep
 
     values = request.flags
-    print(sweep(values.config, request.overrides, values.grid, values.workdir, values.cache))
+    table = sweep(values.config, request.overrides, values.grid, values.workdir, values.cache)
+    with open_output("-", inputs=()) as output:
+        print(table, file=output)
 
 
 def run() -> None:

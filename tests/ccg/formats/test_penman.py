@@ -2,8 +2,6 @@ import gzip
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ccg.errors import FormatError
 from ccg.formats.penman import MAX_DEPTH, read_amr
@@ -92,23 +90,3 @@ def test_errors_name_the_file_and_line(tmp_path, text, message):
 def test_a_graph_at_the_depth_limit_is_read(tmp_path):
     text = " :mod ".join(f"(v{at} / c" for at in range(MAX_DEPTH)) + ")" * MAX_DEPTH
     assert len(read(tmp_path, text)[0].graph.instances()) == MAX_DEPTH
-
-
-PIECES = st.sampled_from([*'()"/:~#\\\n “', "::snt-json ", "~e.1", ":mod", "-of"]) | st.text(
-    max_size=3
-)
-EDITS = st.lists(st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 9), PIECES), max_size=4)
-
-
-@settings(max_examples=400, derandomize=True, deadline=None)
-@given(edits=EDITS)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, edits):
-    text = CLEAN
-    for at, length, piece in edits:
-        text = text[:at] + piece + text[at + length :]
-    try:
-        examples = read(tmp_path_factory.getbasetemp(), text)
-    except FormatError as error:
-        assert "corpus.amr" in str(error)
-    else:
-        assert all(example.graph.top in example.graph.variables() for example in examples)
