@@ -96,15 +96,16 @@ def _defaults() -> ConfigDict:
     config.train = {
         "epochs": 6,  # With 0 there is no global model.
         "violations": "all",  # Learn from `all`, the largest (`max`) or the first (`greedy`).
-        "margin": 0.0,  # Nats by which a gold subtree must win.
-        "patience": 0,  # Explore a gold subtree after this many violations in a row; 0 for never.
-        "depth": 0.0,  # Of the outside heuristic's chart, in nats; 0 for the paper's heuristic.
-        "gold_weight": 0.0,  # Of a loss on the gold nodes' own penalties.
+        "margin": 1.0,  # Nats by which a gold subtree must win.
+        "patience": 8,  # Explore a gold subtree after this many violations in a row; 0 for never.
+        "depth": 3.0,  # Of the outside heuristic's chart, in nats; 0 for the paper's heuristic.
+        "gold_weight": 0.2,  # Of a loss on the gold nodes' own penalties.
         "power": 0.0,  # A sentence's violations are divided by their number to this power.
+        "reach": 0.0,  # Skip violations larger than this many nats; 0 for none.
         "max_forest": 500,  # A sentence's search stops at this many explored subtrees.
         "max_length": 70,  # Longer sentences are left out.
-        "batch_tokens": 256,  # For each update, and at least one sentence.
-        "average": 0.995,  # The decay of the moving average of the weights; 0 for none.
+        "batch_tokens": 448,  # For each update, and at least one sentence.
+        "average": 0.998,  # The decay of the moving average of the weights; 0 for none.
         "optimizer": "adagrad",
         "learning_rate": 0.03,
         "initial_accumulator": 1e-4,
@@ -157,7 +158,9 @@ def _paper(config: ConfigDict) -> None:
     model.update(input_size=16, node_features=False, hint_size=0, head_hints=False)
     model.update(per_rule_weights=True, output_bias=0.0)
     train.update(epochs=30, optimizer="adam", learning_rate=1e-3, clip_norm=5.0, batch_tokens=1)
-    train.update(margin=0.0, patience=0, depth=0.0, gold_weight=0.0, power=0.0, average=0.0)
+    train.update(
+        margin=0.0, patience=0, depth=0.0, gold_weight=0.0, power=0.0, reach=0.0, average=0.0
+    )
     train.update(max_forest=2000, schedule="constant")
     config.search.update(beta=1e-6, heuristic="tags", global_weight=1.0, max_forest=500_000)
     if config.corpus == "ccgbank":

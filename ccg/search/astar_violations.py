@@ -41,12 +41,16 @@ from ccg.search.rule_table import NONE, Rules
 
 UPDATES = ("all", "max", "greedy")
 PAST_FIRST_PARSE = round(np.log(1000) * SCALE)  # How far search goes on after a wrong parse.
+_LOOKAHEAD = 16  # Wrong items that may be explored while others wait for their scores.
 
 # One step of an oracle tree. `parent` is a step's index, and `token` is NONE except at a leaf.
 GOLD = np.dtype([("code", "i4"), ("parent", "i4"), ("token", "i4")])
 _VIOLATION = np.dtype([("wrong", "i8"), ("gold", "i8"), ("size", "i8")])
 _PROGRESS = np.dtype(
-    [(name, "i8") for name in ("seen", "waiting", "streak", "stop_at", "margin", "patience")]
+    [
+        (name, "i8")
+        for name in ("seen", "waiting", "streak", "stop_at", "margin", "patience", "reach")
+    ]
 )
 
 
@@ -82,6 +86,8 @@ class ViolationSearch:
       gold_weight: Adds this multiple of the gold nodes' costs to the loss, since whatever the best
         parse costs, decoding must explore every subtree that costs less.
       power: A sentence's violations are divided by their number to this power.
+      reach: If not 0, a gold subtree that loses by more nats than this is explored at once. Such
+        tagging errors cannot be mended, and would drown the violations that can.
     """
 
     update: str = "all"
@@ -91,6 +97,7 @@ class ViolationSearch:
     outside: float = 0.0
     gold_weight: float = 0.0
     power: float = 0.0
+    reach: float = 0.0
 
     def __post_init__(self) -> None:
         if self.update not in UPDATES:
@@ -153,7 +160,15 @@ class ViolationSearch:
         leaves = np.flatnonzero(gold["token"] != NONE)
         waiting = np.empty(len(gold), np.int32)
         violations = np.empty(1 if self.update == "greedy" else self.limits.forest, _VIOLATION)
-        options = (0, 0, 0, INFINITE, round(self.margin * SCALE), self.patience or INFINITE)
+        options = (
+            0,
+            0,
+            0,
+            INFINITE,
+            round(self.margin * SCALE),
+            self.patience or INFINITE,
+            round(self.reach * SCALE) or INFINITE,
+        )
         progress = np.array([options], _PROGRESS)
         own = (gold, leaves, waiting, violations, progress)
         while (outcome := _advance(rules, forest, frontier.requests, *own)) != DONE:
@@ -207,7 +222,7 @@ def _advance(
     """Searches until something is needed. Gold items are scored at once and kept in `waiting`."""
     receive(forest, requests)
     state, progress, items = forest.state[0], counters[0], forest.items
-    horizon, gold_pending = 0, False
+    horizon, gold_pending, ahead = 0, False, _LOOKAHEAD * (len(violations) > 1)
     while True:
         for index in range(progress.seen, state.made):
             items[index].gold = _gold_step(items, index, gold, leaves)
@@ -237,9 +252,12 @@ def _advance(
                 request(forest, requests, index)
             drop(forest)
             best = INFINITE
+        wrong = 0 <= rival - best <= progress.reach and progress.streak < progress.patience
         if state.pending:
-            return WAITING
-        wrong = best <= rival and progress.streak < progress.patience
+            # Every wrong item that outranks the gold one is explored before it, in whatever order.
+            if gold_pending or not (ahead and wrong) or items[index].node == NONE:
+                return WAITING
+            ahead -= 1
         if min(best, rival) > progress.stop_at:
             return DONE
         chosen, made = index if wrong else waiting[place], state.made

@@ -108,6 +108,7 @@ class TreeNetwork(nnx.Module):
         if config.node_features:
             weights["sizes"] = normal(2, len(_SIZE_BUCKETS) + 1, x)
             weights["beliefs"] = normal(4, x, scale=0.3)
+            weights["direct"] = nnx.Param(jnp.array([0.0, -2.0, 0.0, -2.0]))  # Distrust odd heads.
         self.unit = nnx.Dict(weights)
 
     @property
@@ -137,11 +138,12 @@ def node_inputs(
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     """What the nodes of a table take from anywhere but their children.
 
-    Returns `x` [K, X], states [K, 2, 2H], and [K, 2, 1] whether a child's state replaces each.
+    Returns `x` then the score's bias [K, X + 1], states [K, 2, 2H], and [K, 2, 1] whether a child's state replaces each.
     """
     nodes = Nodes(*table.T)
     leaf, binary = nodes.right == NONE, nodes.left != NONE
     x = weights["category"][nodes.category]
+    prior = jnp.zeros(len(table)) + weights.get("output_bias", 0.0)
     if "sizes" in weights:
         sizes = jnp.stack([nodes.split - nodes.first, nodes.last + 1 - nodes.split])
         buckets = (sizes[..., None] >= _SIZE_BUCKETS).sum(-1)
@@ -152,12 +154,15 @@ def node_inputs(
             belief = context.heads[nodes.dependent, jnp.clip(offset, -REACH, REACH) + REACH]
             doubts[1] = jnp.where(binary, -belief.astype(jnp.float32), 0)
         doubt = jnp.stack(doubts, axis=1)  # In nats.
-        x += jnp.concatenate([jnp.minimum(doubt, 12) / 4, jnp.tanh(doubt)], 1) @ weights["beliefs"]
+        doubt = jnp.concatenate([jnp.minimum(doubt, 12) / 4, jnp.tanh(doubt)], axis=1)
+        x += doubt @ weights["beliefs"]
+        prior += doubt @ weights["direct"]
     if context.roles is not None:
         before = jnp.maximum(nodes.split - 1, nodes.first)
         words = (nodes.first, nodes.last, before, nodes.split, *[nodes.head, nodes.dependent] * 2)
         roles = context.roles[jnp.stack(words, axis=1), np.arange(ROLES)]
         x += roles[:, :-2].sum(1) + 4 * roles[:, -2] * roles[:, -1]
+    x = jnp.concatenate([x, prior[:, None]], axis=1)
     states = context.leaves[jnp.stack([nodes.last, nodes.first], axis=1), np.arange(2)]
     if not recursive:
         return x, states, jnp.zeros((len(table), 2, 1), bool)
@@ -179,11 +184,12 @@ def unit(
             "krc,kr->kc", every.reshape(-1, sets, columns), jax.nn.one_hot(kinds, sets)
         )
 
+    x, prior = x[:, :-1], x[:, -1]
     cl, hl, cr, hr = jnp.split(children.reshape(len(x), -1), 4, axis=1)
     gates, rest = jnp.split(apply("gates", x, hl, hr) + weights["bias"][kinds], 2, axis=1)
     i, f = jnp.split(sigmoid(gates + apply("cells", cl, cr)), 2, axis=1)
     u, o = jnp.split(rest, 2, axis=1)
     c = i * jnp.tanh(u) + (1 - i) * (f * cl + (1 - f) * cr)
     h = sigmoid(o + apply("peephole", c)) * jnp.tanh(c)
-    score = jax.nn.log_sigmoid(h @ weights["output"] + weights.get("output_bias", 0.0))
+    score = jax.nn.log_sigmoid(h @ weights["output"] + prior)
     return jnp.concatenate([c, h], axis=1), score

@@ -128,9 +128,12 @@ def _check(config: ConfigDict) -> None:
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     """Trains, saves the model in the work directory, and returns its scores."""
     _check(config)
-    began = time.monotonic()
-    corpus = load_corpus(config.corpus, config.path)
-    stages = Stages(config, corpus, workdir)
+    return train_with(Stages(config, load_corpus(config.corpus, config.path), workdir))
+
+
+def train_with(stages: Stages) -> dict[str, Any]:
+    """`train`, with the taggers that `stages` supplies."""
+    config, corpus, workdir, began = stages.config, stages.corpus, stages.workdir, time.monotonic()
     table = RuleTable(make_grammar(config.grammar, corpus.train), stages.tags)
     report(
         f"{len(corpus.train)} training sentences, {len(table.tags)} supertags, "

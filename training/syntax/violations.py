@@ -61,7 +61,14 @@ def train_global(
     search = ViolationSearch(
         options.violations,
         Limits(options.max_forest, config.search.max_agenda, config.search.max_nodes),
-        *(options.margin, options.patience, options.depth, options.gold_weight, options.power),
+        *(
+            options.margin,
+            options.patience,
+            options.depth,
+            options.gold_weight,
+            options.power,
+            options.reach,
+        ),
     )
     lengths = tagging.supertags.lengths
     usable = np.flatnonzero((lengths <= options.max_length) & [len(steps) > 0 for steps in gold])
