@@ -53,7 +53,9 @@ def parse_pmb_category(text: str) -> Category:
 
 def read_conll(path: str | PathLike) -> Iterator[PmbSentence]:
     """The sentences of a file with the token in column 1 and the supertag in column 5."""
-    name, tokens, tags = "", [], []
+    name = ""
+    tokens: list[str] = []
+    tags: list[Category] = []
     for number, line in enumerate(read_lines(path), 1):
         fields = line.split("\t")
         if line.startswith("# newdoc id ="):
@@ -75,7 +77,8 @@ def read_conll(path: str | PathLike) -> Iterator[PmbSentence]:
 
 def read_prolog(path: str | PathLike) -> Iterator[tuple[str, Derivation]]:
     """Each `ccg(N, ...)` term, with the id in the last `% id:` comment, or else its number."""
-    name, term, first = "", [], 0
+    name, first = "", 0
+    term: list[str] = []
     for number, line in enumerate(read_lines(path), 1):
         if line.startswith("% id:"):
             name = line.partition(":")[2].strip()

@@ -144,7 +144,7 @@ class _Builder:
         for step in _RULES.binary(left.category, right.category):
             if step.rule in names:
                 return branch(step.category, step.rule, left, right, head=step.head)
-        raise Unconvertible("a gap that composition cannot pass on")
+        raise Unconvertible("a step that no rule makes")
 
     def phrase(self, node: Node, category: Category) -> _Built:
         """The derivation of a node's phrase, whose category is `category` but for any gap."""

@@ -197,7 +197,8 @@ class Tree:
 
 def read_conllu(path: str | PathLike) -> Iterator[tuple[str, list[Word]]]:
     """Each sentence's id and words. Multiword tokens and empty nodes are left out."""
-    name, words, first = "", [], 0
+    name, first = "", 0
+    words: list[Word] = []
     for number, line in enumerate(_then_blank(read_lines(path)), 1):
         if not line.strip():
             if words:

@@ -5,7 +5,7 @@ unlabelled one is right if its predicate and argument are. A sentence with no pa
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def summarise(counts: Sequence[Counts]) -> dict[str, float]:
     """The scores of a corpus."""
     totals = _table(counts).sum(0)
     total = Counts(*totals.tolist())
-    scores = {
+    scores: dict[str, Any] = {
         "labelled_f1": _f1(totals[:3]),
         "labelled_precision": 100 * total.labelled / max(total.predicted, 1),
         "labelled_recall": 100 * total.labelled / max(total.gold, 1),

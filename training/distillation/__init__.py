@@ -1,0 +1,1 @@
+"""Builds the bundled `syntax` model: a pretrained encoder teaches the small tagger."""
