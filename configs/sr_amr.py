@@ -58,29 +58,31 @@ def _defaults() -> ConfigDict:
     network.concept_dropout = 0.25  # How often those layers do not see a lexeme's concept.
     network.context = True  # Show the encoder's vectors and lexical scores to the action scorer.
     network.context_size = 96  # The size of those vectors.
+    network.window = 2  # A second lexical scorer sees this many words on each side; 0 for none.
     network.syntax_size = 32  # A tree's category without attributes.
     network.attribute_size = 4  # Its set of attributes.
     network.semantic_size = 0  # Its logical form's recursive embedding; 0 leaves it out.
     network.hidden_size = 96  # The two ReLU layers of the configuration MLP.
     network.output_size = 48  # Its linear output.
+    network.score_dropout = 0.4  # How often training hides a token's lexical scores from SHIFT.
     network.dropout = 0.2  # On the hidden layers.
     network.tagger = ""  # A syntax model whose parts of speech replace the dictionary's classes.
     # The size of each group of action features; 0 leaves it out. See `models.amr.features`.
     network.action_features = ConfigDict(dict.fromkeys(_PAPER_FEATURES, 0) | {"rule": 32})
 
     config.training = training = ConfigDict()  # See `training.loop.make_optimizer`.
-    training.epochs = 60
+    training.epochs = 40
     training.batch_tokens = 256
-    training.optimizer = "adam"
+    training.optimizer = "adamw"
     training.learning_rate = 0.004
     training.initial_accumulator = 1e-3
     training.schedule = "linear"
     training.warmup = 0.03
     training.clip_norm = 5.0
-    training.l2 = 0.0
+    training.l2 = 0.1
     training.averaging = 0.998  # The decay of the running average of weights that is kept.
     training.lexical_weight = 1.0  # Of the entries' own likelihood, beside the actions'.
-    training.recombination = 3.0  # Subtrees swapped into a sentence each epoch, on average.
+    training.recombination = 1.5  # Subtrees swapped into a sentence each epoch, on average.
     # Sentences with no exact derivation: learn from the `nearest` derivation, from `partial` ones
     # in every second epoch, or `drop` them.
     training.inexact = "nearest"
@@ -91,7 +93,8 @@ def _defaults() -> ConfigDict:
     training.evaluate_every = 10  # Epochs between scores on dev.
 
     config.search = search = ConfigDict()
-    search.beam = 32
+    search.beam = 64
+    search.temperature = 1.4  # Divides the actions' logits.
     search.lexemes = 3  # The most lexemes of a token that get templates.
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
@@ -119,6 +122,8 @@ def _paper(config: ConfigDict) -> None:
     config.network.encoder.layers = 0
     config.network.update(
         context=False,
+        window=0,
+        score_dropout=0.0,
         syntax_size=24,
         attribute_size=12,
         hidden_size=65,
@@ -143,6 +148,7 @@ def _paper(config: ConfigDict) -> None:
     )
     config.search.update(
         beam=512,
+        temperature=1.0,
         skip_bonus=1.0,
         fragment_cost=1000.0,
         conjoin_fragments=True,

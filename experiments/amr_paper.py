@@ -197,7 +197,7 @@ def operations(study: Study) -> str:
     rows: list[list[Any]] = []
     for title, (variant, beam) in parsers.items():
         (stage,) = study.model(variant, 0).first_stages
-        stage.operations = counts = []
+        stage.operations = counts = list[int]()
         study.model(variant, 0).parse(texts, beam=beam)
         stage.operations, smatch = None, study.scores(variant, beam=beam)["smatch"]
         rows.append(

@@ -123,7 +123,7 @@ def analyze(word: str) -> Word:
 
 
 def may_name(pronoun: str | None, concept: str) -> bool:
-    """Whether a pronoun can stand for a node of another concept. In a quotation, "I" can be "he"."""
+    """Whether a pronoun can name a node of another concept. In a quotation, "I" can be "he"."""
     if pronoun not in PRONOUN_CONCEPTS:
         return False
     return concept not in PRONOUN_CONCEPTS or (

@@ -8,12 +8,12 @@ concept or two. The rules keep that property, so no derivation has to be checked
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ccg.amr.graph import Edge, Node, Reference, identity, nodes
 from ccg.amr.logical_form import builder, entity_value, predicate_value
-from ccg.categories import Atom, Category, Conjunct, Functor, is_modifier, parse_category
+from ccg.categories import BACKWARD, Atom, Category, Conjunct, Functor, is_modifier, parse_category
 from ccg.errors import FormatError
 from ccg.evaluation import Value, compile_term, curry, evaluate, read_back
 from ccg.lexicon import SLOT, Entry, Template
@@ -35,6 +35,13 @@ def arguments(category: Category) -> tuple[list[Functor], Category]:
 def as_target(value: Value, category: Category) -> Value:
     """A meaning as the value of a role: a predicate is closed into a Skolem term."""
     return Node(value) if AmrGrammar.atom_types[category.name] == PREDICATE else value  # type: ignore[union-attr]
+
+
+class Hole(NamedTuple):
+    """The node that stands for a missing argument, and the side that it is sought on."""
+
+    slash: str
+    node: Node
 
 
 class AmrGrammar(Grammar):
@@ -65,16 +72,19 @@ class AmrGrammar(Grammar):
         """The stack that the actions leave, with values that build graphs."""
         return self.replay(actions, signs, _build_entry, _build_form)
 
-    def close_fragment(self, tree: Tree) -> Node | None:
-        """The graph of any tree. Missing arguments are left out, so the root may lack a concept."""
+    def open_fragment(self, tree: Tree) -> tuple[Node, list[Hole]] | None:
+        """The graph of any tree, with a node without a concept for each argument that it lacks."""
         value, category = tree.value, tree.category
         if category in SILENT or category is NUMBER:
             return None
-        if isinstance(category, Conjunct):
-            category = category.category
-            value = self.close(value, Sign(category), _build_form)
-        root = _saturate(value, category, lambda _: None)
-        return _prune(root) if isinstance(root, Node) else None
+        if isinstance(category, Conjunct):  # It lacks its first conjunct.
+            root, _ = _saturate(self.close(value, Sign(category), _build_form), category.category)
+            for number, edge in enumerate(root.edges, start=2):
+                edge.role = f"op{number}"
+            root.edges.insert(0, Edge("op1", Node()))
+            return root, [Hole(BACKWARD, root.edges[0].target)]
+        root, holes = _saturate(value, category)
+        return (root, holes) if isinstance(root, Node) else None
 
 
 def _rule(source: str, target: str, *, closes: bool) -> UnaryRule:
@@ -143,41 +153,34 @@ def _build_form(form: Term) -> Value:
     return evaluate(form, lambda constant: builder(constant)(-1, -1))
 
 
-def _saturate(value: Value, category: Category, probe: Value) -> Value:
+def _saturate(
+    value: Value, category: Category, probe: Callable[[int], str | None] = lambda _: None
+) -> tuple[Value, list[Hole]]:
     """Feeds a function stand-ins for its arguments; the nth has the concept `probe(n)`."""
+    holes: dict[int, Hole] = {}
 
-    def stand_in(number: int, argument: Category) -> Value:
-        layers, result = arguments(argument)
+    def stand_in(number: int, layer: Functor) -> Value:
+        inner_layers, result = arguments(layer.argument)
+
+        def mark(node: Node) -> Node:
+            node.concept = probe(number) or node.concept
+            holes[number] = Hole(layer.slash, node)
+            return node
 
         def body(*inner: Value) -> Value:
-            if layers and is_modifier(argument):
+            if is_modifier(layer.argument):
                 return inner[0]
-            if _TYPES.semantic_type(result) != PREDICATE:
-                return Node(probe(number))
-            return lambda node: setattr(node, "concept", probe(number) or node.concept)
+            return mark if _TYPES.semantic_type(result) == PREDICATE else mark(Node())
 
-        return curry(len(layers), body)
+        return curry(len(inner_layers), body)
 
     layers, result = arguments(category)
     for number, layer in enumerate(layers):
-        value = value(stand_in(number, layer.argument))
-    if _TYPES.semantic_type(result) != PREDICATE:
-        return value
-    value(root := Node())
-    return root
-
-
-def _prune(root: Node) -> Node:
-    """Replaces each node that has no concept, other than the root, by its children."""
-    for node in reversed(nodes(root)):
-        kept = []
-        for edge in node.edges:
-            if isinstance(edge.target, Node) and edge.target.concept is None:
-                kept += edge.target.edges
-            else:
-                kept.append(edge)
-        node.edges = kept
-    return root
+        value = value(stand_in(number, layer))
+    if _TYPES.semantic_type(result) == PREDICATE:
+        value(root := Node())
+        value = root
+    return value, [holes[number] for number in sorted(holes)]
 
 
 class Description(NamedTuple):
@@ -209,14 +212,19 @@ def describe(template: Template) -> Description:
         value = builder(constant)(-1, -1)
         if constant.type != PREDICATE:
             return value
-        return lambda node: (written.append(node), value(node))
+
+        def write(node: Node) -> None:
+            written.append(node)
+            value(node)
+
+        return write
 
     def probe(number: int) -> str:
         return f" {number}"  # No concept starts with a space.
 
     layers, _ = arguments(template.category)
     try:
-        root = _saturate(evaluate(template.form, watch), template.category, probe)
+        root, _ = _saturate(evaluate(template.form, watch), template.category, probe)
     except AttributeError:
         raise FormatError("a role or a concept is given to something that is not a node") from None
     if not isinstance(root, Node):

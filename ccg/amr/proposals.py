@@ -10,7 +10,7 @@ import enum
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -178,7 +178,7 @@ class Proposer:
     ):
         self.table = table
         self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
-        tally = functools.partial(collections.defaultdict, collections.Counter)
+        tally: Any = functools.partial(collections.defaultdict, collections.Counter)
         self._by_words, self._by_lemma, self._name_types = tally(), tally(), tally()
         self._frequency: collections.Counter[str] = collections.Counter()
         self._lengths: dict[str, set[int]] = collections.defaultdict(set)
@@ -381,7 +381,8 @@ class Proposer:
         tokens, offsets = sentence.tokens, sentence.offsets
         if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
             return
-        parts, spans = [tokens[at]], [(1, (tokens[at],))]
+        parts = [tokens[at]]
+        spans = [(1, tuple(parts))]
         for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
             token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
             joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")

@@ -66,7 +66,7 @@ def read_number(words: Sequence[str], start: int) -> tuple[str, int, bool] | Non
             elif value is not None and value < room:
                 group, room, ordinal = group + value, 10 if value >= 20 else 0, word in _ORDINALS
             elif scale is not None and (group or at == start):
-                group, room = (group or 1) * scale, 100
+                group, room = (group or decimal.Decimal(1)) * scale, 100
                 if scale >= 1000:
                     total, group = total + group, decimal.Decimal(0)
             elif at == end > start and (word == "-" or (word in ("and", ",") and room == 100)):

@@ -1,11 +1,58 @@
 """Makes one graph of a stack of fragments, when no derivation spans the sentence."""
 
+import dataclasses
 from collections.abc import Sequence
 
-from ccg.amr.grammar import AmrGrammar
+from ccg.amr.grammar import AmrGrammar, Hole
 from ccg.amr.graph import Edge, Node, nodes
 from ccg.amr.logical_form import REL
+from ccg.categories import BACKWARD, FORWARD
 from ccg.semantic_grammar import Tree
+
+
+@dataclasses.dataclass
+class _Fragment:
+    root: Node
+    holes: list[Hole]
+
+    def hole(self, slash: str) -> Hole | None:
+        return next((hole for hole in self.holes if hole.slash == slash), None)
+
+    def fill(self, hole: Hole, other: "_Fragment") -> None:
+        """Takes a neighbour as an argument whatever its category, along with its own holes."""
+        node, root = hole.node, other.root
+        node.concept, node.start, node.end = root.concept, root.start, root.end
+        node.edges += root.edges
+        inherited = [h._replace(node=node) if h.node is root else h for h in other.holes]
+        self.holes = inherited + [h for h in self.holes if h is not hole]
+
+
+def _fill_holes(fragments: list[_Fragment]) -> None:
+    """Gives functors their neighbours: first those on the left that want nothing more."""
+    while True:
+        pairs = list(enumerate(zip(fragments, fragments[1:], strict=False)))
+        for at, (left, right) in pairs:
+            if (hole := right.hole(BACKWARD)) and not left.hole(FORWARD):
+                right.fill(hole, fragments.pop(at))
+                break
+        else:
+            for at, (left, _) in reversed(pairs):
+                if hole := left.hole(FORWARD):
+                    left.fill(hole, fragments.pop(at + 1))
+                    break
+            else:
+                return
+
+
+def _prune(root: Node) -> Node:
+    """Replaces each node that has no concept, other than the root, by its children."""
+    for node in reversed(nodes(root)):
+        is_hole = [isinstance(e.target, Node) and e.target.concept is None for e in node.edges]
+        parts = [
+            e.target.edges if hole else [e] for e, hole in zip(node.edges, is_hole, strict=True)
+        ]
+        node.edges = [edge for part in parts for edge in part]
+    return root
 
 
 def recover(grammar: AmrGrammar, trees: Sequence[Tree], *, conjoin: bool) -> Node | None:
@@ -14,10 +61,13 @@ def recover(grammar: AmrGrammar, trees: Sequence[Tree], *, conjoin: bool) -> Nod
     Args:
       grammar: The grammar that made them.
       trees: The fragments, with values that build graphs.
-      conjoin: Join them under `and`, as the paper does. Otherwise they hang from the largest, by
-        roles that stage two chooses.
+      conjoin: Join them under `and`, as the paper does. Otherwise functors take their neighbours as
+        arguments, and what is left hangs from the largest piece, by roles that stage two chooses.
     """
-    roots = [root for tree in trees if (root := grammar.close_fragment(tree)) is not None]
+    fragments = [_Fragment(*opened) for tree in trees if (opened := grammar.open_fragment(tree))]
+    if not conjoin:
+        _fill_holes(fragments)
+    roots = [_prune(fragment.root) for fragment in fragments]
     loose = [edge for root in roots if root.concept is None for edge in root.edges]
     whole = [root for root in roots if root.concept is not None]
     if conjoin or not whole:

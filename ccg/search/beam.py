@@ -46,7 +46,7 @@ class State(NamedTuple):
     alive: Any
 
 
-def start(origins: jax.Array, beam: int, max_length: int) -> State:
+def start(origins: jax.Array | np.ndarray, beam: int, max_length: int) -> State:
     """The state before any action, for sentences that begin at the tokens `origins` [B]."""
     rows = (ACTIONS_PER_TOKEN * max_length + 1) * beam
     empty = Item(*[0] * len(Item._fields))._replace(head=origins, start=origins, end=origins).pack()
@@ -133,7 +133,7 @@ def count_operations(
     """[B] How many actions a finished search applied to a configuration: the legal ones of each."""
     rows = jnp.broadcast_to(jnp.arange(len(state.items)), state.scores.T.shape)
     legal = legal_actions(tables, candidates, observe(_stack(state.items, rows), stops[:, None]))
-    return (legal.sum(axis=-1) * (state.scores.T > -jnp.inf)).sum(axis=1)
+    return (legal.sum(axis=-1) * (-jnp.inf < state.scores.T)).sum(axis=1)
 
 
 class Path(NamedTuple):

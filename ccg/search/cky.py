@@ -7,14 +7,14 @@ dependency tree: each item carries the head words that its arguments must have.
 Axes: T tokens, L leaves, I items, E edges, U unary rules, H atoms of a leaf.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
-from ccg.search.loglinear import LogLinear, score_row
+from ccg.search.loglinear import LogLinear, inner_loop, score_row
 from ccg.search.tables import ROOT, RULES_PER_PAIR, RuleTables
-from ccg.semantic_grammar import ABSORB_LEFT, ABSORB_RIGHT, FIRST_UNARY, OPEN
+from ccg.semantic_grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
 
 LEAF = -1  # The rule of an edge that is a lexical entry.
 # What the scorer sees of an edge. The H atoms of the head leaf and of the other leaf follow.
@@ -69,7 +69,7 @@ class Chart(NamedTuple):
     Attributes:
       items: [I, 5]
       best: [I] The score of each item's best tree.
-      edges: [E, 4] PARENT, RULE, LEFT and RIGHT; a missing child is -1, and a LEAF's LEFT is a leaf.
+      edges: [E, 4] PARENT, RULE, LEFT and RIGHT; a missing child is -1. A LEAF's LEFT is a leaf.
       scores: [E] Each edge's own score.
       operations: How many entries were added, and how many times a rule made a tree.
     """
@@ -90,7 +90,7 @@ def _bucket(size: int) -> int:
     return size if size < 4 else 4 if size < 7 else 5 if size < 12 else 6
 
 
-@numba.njit(cache=True, _nrt=False)
+@inner_loop
 def _describe(
     row: np.ndarray, leaves: Leaves, items: np.ndarray, rule: int, left: int, right: int, head: int
 ) -> None:
@@ -122,12 +122,12 @@ def edge_atoms(chart: Chart, leaves: Leaves, edges: np.ndarray) -> np.ndarray:
     return rows
 
 
-@numba.njit(cache=True, _nrt=False)
+@inner_loop
 def _wants(
     leaves: Leaves, constraint: Constraint, items: np.ndarray, rule: int, left: int, right: int
 ) -> int:
     """The WANTS of a binary rule's result, or -1 if the rule breaks the constraint."""
-    if rule == ABSORB_RIGHT or rule == ABSORB_LEFT:
+    if rule >= ABSORB_RIGHT:
         return items[left if rule == ABSORB_RIGHT else right, WANTS]
     main, other = (right, left) if (rule & 1 if rule < OPEN else rule > OPEN) else (left, right)
     word = leaves.items[items[other, HEAD], START]
@@ -156,7 +156,7 @@ class _Task(NamedTuple):
 
 # A candidate for a cell: its score with and without its children's; its SIGN, HEAD and WANTS; and
 # its RULE, LEFT and RIGHT.
-_Candidate = tuple[float, float, int, int, int, int, int, int]
+_Candidate = tuple[Any, ...]
 
 
 @numba.njit(cache=True)
@@ -165,7 +165,7 @@ def _from_below(
 ) -> list[_Candidate]:
     """The entries over a span, and the results of binary rules."""
     (tables, leaves, scorer, constraint), (start, end) = task, span
-    found = [
+    found: list[_Candidate] = [
         (leaves.scores[n], leaves.scores[n], leaf[SIGN], n, leaf[WANTS], LEAF, n, -1)
         for n, leaf in enumerate(leaves.items)
         if leaf[START] == start and leaf[END] == end
@@ -199,7 +199,7 @@ def _from_unary(
     """The results of unary rules on a cell's items."""
     tables, leaves, scorer, constraint = task
     row = np.zeros(_FIXED + 2 * leaves.atoms.shape[1], np.int64)
-    found = []
+    found: list[_Candidate] = []
     for child in range(cell[0], cell[1]):
         head = items[child, HEAD]
         for number in range(tables.unary.shape[1]):

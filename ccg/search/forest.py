@@ -38,7 +38,7 @@ class Forest:
         margin: float = np.inf,
         rng: random.Random | None = None,
     ) -> Iterator[tuple[float, list[int]]]:
-        """The trees of some items, best first: each one's score, and its edges as a parser adds them.
+        """The trees of some items, best first: each one's score, and its edges in action order.
 
         Args:
           roots: The items to expand.

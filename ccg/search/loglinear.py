@@ -21,6 +21,9 @@ import numba
 import numpy as np
 
 MAX_WIDTH = 1 << 14
+# Compiles a function that allocates nothing. Without `_nrt=False`, Numba counts references to each
+# array that it is passed, which takes longer than its work.
+inner_loop = numba.njit(cache=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
 _NEGLIGIBLE = 0.01  # A smaller gradient changes nothing, which keeps the weights sparse.
 
 
@@ -70,7 +73,7 @@ class LogLinear(NamedTuple):
 _PARTS = ("features", "size", "indices", "values")
 
 
-@numba.njit(cache=True, forceinline=True, _nrt=False)
+@inner_loop
 def _offset(model: LogLinear, feature: int, row: np.ndarray) -> int:
     """Where a feature's weights start, or -1 if it is dropped."""
     code = feature + 1
@@ -86,7 +89,7 @@ def _offset(model: LogLinear, feature: int, row: np.ndarray) -> int:
     return (code >> 24) & (len(model.weights) - MAX_WIDTH - 1)
 
 
-@numba.njit(cache=True, _nrt=False)
+@inner_loop
 def score_row(model: LogLinear, row: np.ndarray) -> float:
     """The score of a row [A] with one outcome."""
     total = 0.0

@@ -73,7 +73,7 @@ def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[Rule
     ]
     unary_rules = range(FIRST_UNARY, FIRST_UNARY + len(grammar.unary_rules))
     unary, found = [[NONE] * len(unary_rules)] * 2, []
-    by_result, by_argument = collections.defaultdict(list), collections.defaultdict(list)
+    by_result, by_argument = (collections.defaultdict[str, list[Sign]](list) for _ in range(2))
     composable = []
 
     def record(rule: int, left: Sign, right: Sign, *, known_only: bool = False) -> None:

@@ -15,9 +15,21 @@ from flax import nnx
 from ccg.search.shift_reduce import mix
 from models.amr.features import Features
 
+_BUCKET_SIZE = 8  # With under one key to a bucket, about one in a million overflows and is unseen.
+
 
 class Keys(nnx.Variable):
-    """The sorted keys of the features that training saw."""
+    """A hash table of the features that training saw: [buckets, _BUCKET_SIZE, 2], key and row."""
+
+
+def _hash_table(keys: np.ndarray) -> np.ndarray:
+    table = np.full((1 << len(keys).bit_length(), _BUCKET_SIZE, 2), -1, np.int32)
+    rows = np.argsort(keys & len(table) - 1, kind="stable")
+    buckets = keys[rows] & len(table) - 1
+    places = np.arange(len(rows)) - np.searchsorted(buckets, buckets)
+    fits = places < _BUCKET_SIZE
+    table[buckets[fits], places[fits]] = np.stack([keys[rows], rows], axis=1)[fits]
+    return table
 
 
 def feature_keys(features: Features, group: str) -> list[jax.Array]:
@@ -30,7 +42,7 @@ class ActionEmbedding(nnx.Module):
 
     Args:
       sizes: The size of each group's vectors; 0 leaves a group out.
-      seen: Each group's sorted keys.
+      seen: Each group's distinct keys.
       output_size: The size of the configuration's vector.
     """
 
@@ -44,7 +56,7 @@ class ActionEmbedding(nnx.Module):
     ):
         sizes = {name: size for name, size in sorted(sizes.items()) if size}
         glorot = nnx.initializers.glorot_uniform()
-        self.keys = nnx.Dict({name: Keys(jnp.asarray(seen[name])) for name in sizes})
+        self.keys = nnx.Dict({name: Keys(jnp.asarray(_hash_table(seen[name]))) for name in sizes})
         self.tables = nnx.Dict(  # A table's last row is its placeholder.
             {
                 name: nnx.Param(glorot(rngs.params(), (len(seen[name]) + 1, size)))
@@ -59,10 +71,9 @@ class ActionEmbedding(nnx.Module):
         for name in sorted(self.tables):
             table, keys, rows = self.tables[name][...], self.keys[name][...], []
             for key in feature_keys(features, name):
-                row = jnp.searchsorted(
-                    keys, key, method="compare_all" if len(keys) < 64 else "scan_unrolled"
-                )
-                rows.append(jnp.where((keys[row] == key)[..., None], table[row], 0))
+                bucket = keys[key & len(keys) - 1]
+                row = jnp.where(bucket[..., 0] == key[..., None], bucket[..., 1], -1).max(axis=-1)
+                rows.append(jnp.where(row[..., None] >= 0, table[row], 0))
             block = self.bilinear[first : first + table.shape[1]]
             total += (sum(rows) / len(rows) if rows else table[-1]) @ block
             first += table.shape[1]

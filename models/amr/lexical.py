@@ -6,7 +6,8 @@ lexeme. A template's vector is the sum of its parts' vectors.
 Axes: T tokens, M proposals, F fields of a proposal, P templates, K candidates, D token vector.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -24,8 +25,8 @@ MASKED = -1e9  # Finite, so that a padding token's softmax stays a number.
 class TemplateArrays(NamedTuple):
     """`Inventory.slot_types` [P] and `Inventory.parts` [P, Q]."""
 
-    slot_types: jax.Array
-    parts: jax.Array
+    slot_types: Any
+    parts: Any
 
 
 class Entries(NamedTuple):
@@ -45,7 +46,7 @@ def lookup(table: jax.Array, ids: jax.Array) -> jax.Array:
     return jnp.where(ids[..., None] > 0, table[ids], 0)
 
 
-class LexicalScorer(nnx.Module):
+class _Expert(nnx.Module):
     def __init__(self, inventory: Inventory, inputs: int, config: ConfigDict, *, rngs: nnx.Rngs):
         self.rate, self.concept_dropout = config.dropout, config.concept_dropout
         limits = FIELD_LIMITS._replace(concept=len(inventory.vocabularies.concepts) + 1)
@@ -95,6 +96,44 @@ class LexicalScorer(nnx.Module):
             (own.forced == 0) | (own.forced == jnp.arange(len(weights)))
         )
         return jnp.where(fits, jax.nn.log_softmax(jnp.where(fits, logits, MASKED)), MASKED)
+
+
+class LexicalScorer(nnx.Module):
+    """The mean of the log probabilities of some experts, each with its own vectors of the tokens.
+
+    The loss is a mean too, so each expert learns alone and their errors differ.
+    """
+
+    def __init__(
+        self, inventory: Inventory, inputs: Sequence[int], config: ConfigDict, *, rngs: nnx.Rngs
+    ):
+        self.experts = nnx.List([_Expert(inventory, size, config, rngs=rngs) for size in inputs])
+
+    def _keys(self, key: jax.Array | None) -> Sequence:
+        return (
+            [None] * len(self.experts)
+            if key is None
+            else list(jax.random.split(key, len(self.experts)))
+        )
+
+    def lexemes(
+        self, tokens: Sequence[jax.Array], fields: jax.Array, key: jax.Array | None
+    ) -> tuple[jax.Array, jax.Array]:
+        """Their log probabilities [T, M], and vectors [T, experts, D] for `templates`."""
+        found = [
+            e.lexemes(x, fields, k)
+            for e, x, k in zip(self.experts, tokens, self._keys(key), strict=True)
+        ]
+        scores, vectors = zip(*found, strict=True)
+        return jnp.stack(scores).mean(axis=0), jnp.stack(vectors, axis=1)
+
+    def templates(
+        self, arrays: TemplateArrays, vectors: jax.Array, fields: jax.Array, key: jax.Array | None
+    ) -> jax.Array:
+        """Log probabilities [..., P] for the proposals `fields` [..., F] at tokens' `vectors`."""
+        experts = enumerate(zip(self.experts, self._keys(key), strict=True))
+        scores = [e.templates(arrays, vectors[..., n, :], fields, k) for n, (e, k) in experts]
+        return sum(scores[1:], scores[0]) / len(scores)
 
     def best(
         self,

@@ -27,6 +27,7 @@ from models.amr.features import Constants, binary_features, shift_features, unar
 from models.amr.lexical import MASKED, Entries, LexicalScorer, lookup, unpack_fields
 from models.encoder import Encoder, EncoderConfig, Featurizer, dropout
 
+_NEIGHBOUR = 64  # The size of a neighbouring word's vector in a window.
 _VIEWS = 2 * VISIBLE + 1  # A token as a tree's head, as a tree's first word, and as the next word.
 
 
@@ -76,11 +77,20 @@ class Network(nnx.Module):
         rngs: nnx.Rngs,
     ):
         self.rate, self.context = config.dropout, config.context
+        self.score_dropout = config.score_dropout
         # Where no feature reads a tree's concepts, the search leaves them out and merges more.
         groups = ("attachment", "repetition", "unary_concept")
         self.sees_concepts = any(config.action_features[group] for group in groups)
         self.encoder = Encoder(featurizer, EncoderConfig(**config.encoder), rngs=rngs)
-        self.lexical = LexicalScorer(inventory, self.encoder.output_size, config, rngs=rngs)
+        self.window, inputs = config.window, [self.encoder.output_size]
+        if self.window:
+            plain = EncoderConfig(**{**config.encoder, "layers": 0, "word_dropout": 0.1})
+            self.embedder = Encoder(featurizer, plain, rngs=rngs)
+            inputs.append(self.embedder.output_size + 2 * self.window * _NEIGHBOUR)
+            self.neighbour = nnx.Linear(
+                self.embedder.output_size, _NEIGHBOUR, use_bias=False, rngs=rngs
+            )
+        self.lexical = LexicalScorer(inventory, inputs, config, rngs=rngs)
         hidden, glorot = config.hidden_size, nnx.initializers.glorot_uniform()
         names = inventory.vocabularies
 
@@ -114,6 +124,16 @@ class Network(nnx.Module):
         assert self.compose.bias is not None
         return meanings.Weights(self.symbols[...], self.compose.kernel[...], self.compose.bias[...])
 
+    def _windows(self, tokens: Tokens, key: jax.Array | None) -> jax.Array:
+        """Each token's embeddings beside those of its neighbours in the same sentence."""
+        parts = [self.embedder(tokens.ids, key).reshape(len(tokens.tags), -1)]
+        for step in (1, -1):
+            beside = self.neighbour(parts[0])
+            for _ in range(self.window):
+                beside = jnp.roll(beside, step, axis=0) * (tokens.tags[:, None] != 0)
+                parts.append(beside)
+        return jnp.concatenate(parts, axis=-1)
+
     def prepare(
         self,
         constants: Constants,
@@ -125,9 +145,10 @@ class Network(nnx.Module):
         key: jax.Array | None = None,
     ) -> tuple[Context, jax.Array, jax.Array]:
         """The context for a search, the lexemes' scores [T, M], and the vectors for templates."""
-        keys = (None,) * 3 if key is None else jax.random.split(key, 3)
+        keys = (None,) * 4 if key is None else jax.random.split(key, 4)
         vectors = self.encoder(tokens.ids, keys[0]).reshape(len(tokens.tags), -1)
-        lexeme_scores, queries = self.lexical.lexemes(vectors, tokens.fields, keys[1])
+        inputs = [vectors, self._windows(tokens, keys[3])] if self.window else [vectors]
+        lexeme_scores, queries = self.lexical.lexemes(inputs, tokens.fields, keys[1])
         entries = self.lexical.best(
             constants.templates, lexeme_scores, queries, tokens.fields, lexemes=lexemes, count=count
         )

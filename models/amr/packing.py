@@ -10,6 +10,7 @@ from models.amr.network import Tokens
 from models.amr.stage_one import Proposed
 from models.encoder import Featurizer
 
+BATCH_TOKENS = 2048
 ROW_LENGTHS = (64, 256)  # A sentence goes in the shortest row that has room for it and a gap.
 
 
@@ -41,6 +42,11 @@ def lay_out(lengths: Sequence[int], order: Sequence[int], tokens: int) -> Iterat
         if layout.members:
             yield layout
         shortest = length
+
+
+def by_length(lengths: Sequence[int]) -> Iterator[Layout]:
+    """Batches for parsing, in which sentences of like length search together."""
+    return lay_out(lengths, np.argsort(lengths, kind="stable").tolist(), BATCH_TOKENS)
 
 
 def pack(layout: Layout, sentences: Sequence[Proposed], featurizer: Featurizer) -> Tokens:

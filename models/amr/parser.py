@@ -7,8 +7,10 @@ underspecified form `u`, averaged over the first stages if there are several.
 import copy
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,11 +26,12 @@ from ccg.amr.recovery import recover
 from ccg.amr.resolution import resolve
 from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
-from ccg.lexicon import Lexicon
+from ccg.lexicon import Entry, Lexicon
 from ccg.result import Analysis, Parse, Sentence
 from ccg.semantic_grammar import SKIP, Grammar
 from ccg.terms import Term
 from ccg.textio import read_lines
+from models.amr.packing import by_length
 from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.stage_two import StageTwo
@@ -36,7 +39,7 @@ from models.amr.teacher import Teacher
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
-CHUNK = 4096  # Sentences whose hypotheses are held at once.
+THREADS = 2
 
 
 class GraphAnalysis(Analysis):
@@ -81,6 +84,10 @@ class _Form:
     reason: str
 
 
+def _skipped_words(hypothesis: Hypothesis) -> int:
+    return sum(isinstance(a, Entry) and a.template is SKIP for a in hypothesis.actions)
+
+
 class AmrParser(Parser):
     kind = "amr"
     no_analysis = GraphAnalysis(Node(EMPTY))
@@ -96,7 +103,7 @@ class AmrParser(Parser):
 
     @classmethod
     def ensemble(cls, parsers: Sequence["AmrParser"]) -> "AmrParser":
-        """Averages the parsers' probabilities of each form. The first gives stage two and the settings."""
+        """Averages the parsers' probabilities of each form, and uses the first's stage two."""
         stages = [stage for parser in parsers for stage in parser.first_stages]
         return cls(parsers[0].config, stages, parsers[0].stage_two)
 
@@ -127,8 +134,17 @@ class AmrParser(Parser):
     def parse_sentences(
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
     ) -> list[Parse]:
-        chunks = (sentences[first : first + CHUNK] for first in range(0, len(sentences), CHUNK))
-        return [parse for chunk in chunks for parse in self._parse(chunk, beam, nbest)]
+        lengths = [len(sentence.tokens) for sentence in sentences]
+        batches = [layout.members for layout in by_length(lengths)]
+
+        def parse(members: list[int]) -> list[Parse]:
+            return self._parse([sentences[member] for member in members], beam, nbest)
+
+        # One batch's Python work runs while another waits for the network or the chart.
+        with ThreadPoolExecutor(THREADS) as pool:
+            parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
+            found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
+        return [found[number] for number in range(len(sentences))]
 
     def _parse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> list[Parse]:
         settings = self.config.search
@@ -166,9 +182,7 @@ class AmrParser(Parser):
                 if trees[0].category is not grammar.root:
                     root = recover(grammar, trees, conjoin=self.config.search.conjoin_fragments)
                     reason = f"recovered from {len(trees)} fragment{'s' * (len(trees) > 1)}"
-                elif skipped := sum(
-                    type(a) is not int and a.template is SKIP for a in hypothesis.actions
-                ):  # type: ignore[union-attr]
+                elif skipped := _skipped_words(hypothesis):
                     reason = f"skipped {skipped} word{'s' * (skipped > 1)}"
                 if not isinstance(root, Node):
                     continue

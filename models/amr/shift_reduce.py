@@ -23,7 +23,7 @@ from ccg.semantic_grammar import FIRST_UNARY
 from models.amr.features import Constants
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
-from models.amr.packing import Layout, lay_out, pack
+from models.amr.packing import Layout, by_length, pack
 from models.amr.stage_one import Hypothesis, Proposed, StageOne
 from models.encoder import Featurizer
 from models.storage import ModelFolder
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from models.syntax.parser import SyntaxParser
 
 MAX_BEAM = 4096
-BATCH_TOKENS = 2048
 BATCH_CONFIGURATIONS = 2048  # Sentences times beam slots in one search.
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
 
@@ -45,6 +44,7 @@ class _Problem(NamedTuple):
     context: Context
     spans: Any
     may_skip: Any
+    temperature: Any
 
     @property
     def candidates(self) -> Candidates:
@@ -56,7 +56,9 @@ class _Problem(NamedTuple):
 
         def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
             vector = network.configuration(*inputs, frontier, forms)
-            return log_probabilities(network.logits(*inputs, frontier, vector), legal)
+            return log_probabilities(
+                network.logits(*inputs, frontier, vector) / self.temperature, legal
+            )
 
         return score_fn
 
@@ -71,7 +73,8 @@ def _prepare(
 @functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
 def _search(graph: Any, problem: _Problem, **sizes: int) -> beam_search.State:
     tables, score_fn = problem.constants.tables, problem.scorer(graph)
-    return beam_search.search(tables, problem.candidates, *problem.spans, score_fn, **sizes)
+    origins, stops = problem.spans
+    return beam_search.search(tables, problem.candidates, origins, stops, score_fn, **sizes)
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
@@ -114,7 +117,7 @@ class ShiftReduce(StageOne):
         self._constants = Constants.of(inventory)
 
     def files(self) -> dict[str, Any]:
-        seen = {name: len(keys) for name, keys in self.network.actions.keys.items()}
+        seen = {name: table.shape[0] - 1 for name, table in self.network.actions.tables.items()}
         vocabulary = {"words": self.featurizer.to_json(), "action_features": seen}
         return {"network.json.gz": vocabulary, "network.safetensors": self.network}
 
@@ -146,7 +149,7 @@ class ShiftReduce(StageOne):
         )
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
-        for layout in lay_out(lengths, np.argsort(lengths, kind="stable").tolist(), BATCH_TOKENS):
+        for layout in by_length(lengths):
             rows = _round_up(max(layout.origins) // layout.length + 1, (1, 8, layout.rows))
             batch = [proposed[member] for member in layout.members]
             results = self._search_batch(layout._replace(rows=rows), batch, beam, count, margin)
@@ -185,7 +188,9 @@ class ShiftReduce(StageOne):
                 part = members[first : first + capacity]
                 size = _round_up(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
-                problem = _Problem(self._weights, self._constants, context, padded, may_skip)
+                problem = _Problem(
+                    self._weights, self._constants, context, padded, may_skip, settings.temperature
+                )
                 if self.network.semantic_size:
                     entry_fns = [functools.partial(entry, member) for member in part]
                     state = self._search_with_forms(problem, entry_fns, beam, layout.length)
@@ -222,7 +227,7 @@ class ShiftReduce(StageOne):
     def _search_with_forms(
         self,
         problem: _Problem,
-        entry_fns: list[Callable[[int, int], Entry]],
+        entry_fns: Sequence[Callable[[int, int], Entry]],
         beam: int,
         length: int,
     ) -> beam_search.State:

@@ -28,7 +28,7 @@ class Hypothesis(NamedTuple):
 
 
 class Proposed(NamedTuple):
-    """A sentence with the proposals at each token, their fields [T, M, F], and a tag for each token.
+    """A sentence with each token's proposals, their fields [T, M, F], and each token's tag.
 
     A tag is a part of speech if a tagger has given them, or else the token's `word_class`.
     """
@@ -66,7 +66,7 @@ class StageOne(abc.ABC):
     def search(
         self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
     ) -> list[list[Hypothesis]]:
-        """For each sentence its best derivations, within `margin` of the best, or else fragments."""
+        """For each sentence, its derivations within `margin` of the best, or else fragments."""
 
     @abc.abstractmethod
     def files(self) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class StageOne(abc.ABC):
         """The same weights over an extended inventory."""
 
     def from_path(self, path: Path, entry_fn: Callable[[int, int], Entry]) -> Hypothesis:
-        """The hypothesis of a beam search's path. `entry_fn` maps a token and a choice to an entry."""
+        """The hypothesis of a beam's path. `entry_fn` maps a token and a choice to an entry."""
         actions: list[Action] = list(path.rules)
         at = 0
         for step, rule in enumerate(path.rules):

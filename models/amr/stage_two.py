@@ -44,9 +44,10 @@ _LINK_FEATURES = """
     query; query path; query path role; query distance; query rank; query same; query role;
     query other_concept; query other_kind; query other_kind role; query concept other_concept;
     query path role own_role; query path role above; query same distance; query same concept;
-    query word rank; query word path; query word other_kind; query other_ending; query own_role rank;
-    query path other_kind; query concept path; query rank role; query other_classes;
-    query own_above path role; query own_role other_concept; query above role path; query above role; query word other_concept"""
+    query word rank; query word path; query word other_kind; query other_ending;
+    query own_role rank; query path other_kind; query concept path; query rank role;
+    query other_classes; query own_above path role; query own_role other_concept;
+    query above role path; query above role; query word other_concept"""
 _PRONOUNS = english.PRONOUN_CONCEPTS
 _SELF = (0,) * len(_NODE)
 

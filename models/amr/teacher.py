@@ -17,6 +17,7 @@ from ml_collections import ConfigDict
 from ccg.amr import english
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
 from ccg.amr.proposals import Fields
+from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search import cky, forest, loglinear
 from ccg.search.loglinear import LogLinear, atom
@@ -183,6 +184,11 @@ class Teacher(StageOne):
             self.operations.append(chart.operations)
         return chart
 
+    def leaf_entry(self, sentence: Proposed, rows: Rows, leaf: np.ndarray) -> Entry:
+        """The entry of a row and a template."""
+        at, proposal = rows.where[leaf[0]]
+        return self.entry(sentence, at, proposal, leaf[1])
+
     def hypothesis(
         self,
         sentence: Proposed,
@@ -196,7 +202,7 @@ class Teacher(StageOne):
         actions: list[Action] = []
         for _, rule, leaf, _ in chart.edges[edges].tolist():
             if rule == cky.LEAF:
-                rule = self.entry(sentence, *rows.where[entries[leaf, 0]], entries[leaf, 1])
+                rule = self.leaf_entry(sentence, rows, entries[leaf])
             actions.append(rule)
         signs = chart.items[chart.edges[edges, cky.PARENT], cky.SIGN].tolist()
         return Hypothesis(score, actions, [self.inventory.signs[number] for number in signs])

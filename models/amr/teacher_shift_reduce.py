@@ -8,6 +8,7 @@ import functools
 import jax
 import numpy as np
 
+from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search import beam as beam_search
 from ccg.search import cky, loglinear
@@ -80,9 +81,8 @@ class TeacherShiftReduce(Teacher):
             state, stops, beam=beam, count=count, margin=margin, fragment_cost=cost
         )
 
-        def entry_fn(at: int, choice: int):  # type: ignore[no-untyped-def]
-            row, template = entries[leaf[at, choice]]
-            return self.entry(sentence, *rows.where[row], template)
+        def entry_fn(at: int, choice: int) -> Entry:
+            return self.leaf_entry(sentence, rows, entries[leaf[at, choice]])
 
         return [self.from_path(path, entry_fn) for path in paths]
 

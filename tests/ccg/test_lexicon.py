@@ -7,7 +7,7 @@ from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template, factor, parse_entry
 from ccg.terms import parse_term
 
-PADDLES = r"paddles :- S\NP : (lambda $0:e (lambda $1:e (and:<t*,t> (paddle-01:<e,t> $1) (c_ARG0:<e,<e,t>> $1 $0))))"
+PADDLES = r"paddles :- S\NP : (lambda $0:e (lambda $1:e (and:<t*,t> (paddle-01:<e,t> $1) (c_ARG0:<e,<e,t>> $1 $0))))"  # noqa: E501
 
 
 def test_a_template_serves_another_lexeme():

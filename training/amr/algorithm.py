@@ -59,7 +59,7 @@ def log_likelihoods(
     The softmax spans every legal action. An entry that is not among its token's candidates takes
     the place of the skip, which training never offers.
     """
-    keys = (None,) * 3 if key is None else jax.random.split(key, 3)
+    keys = (None,) * 4 if key is None else jax.random.split(key, 4)
     context, lexeme_scores, queries = network.prepare(constants, tokens, key=keys[0], **sizes)
     frontier, nodes, action, proposal, template = Decisions.unpack(rows)  # type: ignore[arg-type]
     size, shifts = context.candidates.sign.shape
@@ -71,7 +71,15 @@ def log_likelihoods(
     entries = Entries(proposal[:size], template[:size], jax.lax.stop_gradient(lexical))  # type: ignore[arg-type]
     own = network.shifts(constants, tokens.tags, at, unpack_fields(fields), entries)
 
-    forms = graph and embed(graph, network.meaning_weights(), nodes)
+    if key is not None and network.score_dropout:
+        # Lexical scores are too good on training text; without them SHIFT has to heed the stack.
+        kept = jax.random.bernoulli(keys[3], 1 - network.score_dropout, (size,)) * 0.75 + 0.25
+        context = context._replace(
+            shifts=context.shifts._replace(bias=context.shifts.bias * kept[:, None])
+        )
+        own = own._replace(bias=own.bias * kept[at])
+
+    forms = embed(graph, network.meaning_weights(), nodes) if graph else None
     vector = network.configuration(constants, context, frontier, forms, keys[2])
     logits = network.logits(constants, context, frontier, vector)
     logits = logits.at[:size, shifts - 1].set((own.vector * vector[:size]).sum(axis=-1) + own.bias)
@@ -83,9 +91,8 @@ def log_likelihoods(
         legal_actions(constants.tables, context.candidates, frontier).at[:, shifts - 1].set(False)
     )
     is_target = jnp.arange(logits.shape[1]) == target[:, None]
-    return jnp.where(is_target, log_probabilities(logits, legal | is_target), 0).sum(
-        axis=1
-    ), lexical
+    scores = log_probabilities(logits, legal | is_target)
+    return jnp.where(is_target, scores, 0).sum(axis=1), lexical
 
 
 def seen_features(
@@ -93,7 +100,7 @@ def seen_features(
 ) -> dict[str, np.ndarray]:
     """For each group, the sorted keys of the features of the actions in some trees."""
     sentences = [forest.sentence for forest in forests]
-    origins = np.cumsum([0] + [len(sentence.tags) + 1 for sentence in sentences])[:-1]
+    origins = np.cumsum([0] + [len(sentence.tags) + 1 for sentence in sentences])[:-1].tolist()
     tags = np.concatenate([[*sentence.tags, 0] for sentence in sentences])
     proposals = np.concatenate([np.pad(s.fields, ((0, 1), (0, 0), (0, 0))) for s in sentences])
     decisions = Decisions.unpack(join([forest.decisions for forest in forests], origins))
@@ -139,7 +146,7 @@ class Trainer:
         if config.network.semantic_size:
             self.meanings = MeaningGraph(inventory.grammar, inventory.vocabularies.symbols)
         self.forests = forests = [
-            self._generate(*pair) for pair in zip(sentences, trees, strict=True)
+            self.generate(*pair) for pair in zip(sentences, trees, strict=True)
         ]
         self.featurizer = Featurizer.fit(
             (sentence.tokens for sentence in sentences),
@@ -153,12 +160,13 @@ class Trainer:
         optimizer = make_optimizer(settings, batches * settings.epochs)
         groups = [name for name, size in config.network.action_features.items() if size]
         seen = seen_features(
-            constants, forests + [self._generate(s, [a]) for s, a in partial], groups
+            constants, forests + [self.generate(s, [a]) for s, a in partial], groups
         )
         build = nnx.jit(
             lambda rngs: Network(inventory, self.featurizer, seen, config.network, rngs=rngs)
         )
-        self.graph, weights, self.keys = nnx.split(build(nnx.Rngs(config.seed)), nnx.Param, ...)
+        parts: Any = nnx.split(build(nnx.Rngs(config.seed)), nnx.Param, ...)
+        self.graph, weights, self.keys = parts
         self.first_state = TrainState(
             weights, jax.tree.map(jnp.copy, weights), optimizer.init(weights), jnp.int32(0)
         )
@@ -192,35 +200,36 @@ class Trainer:
             return TrainState(weights, average, optimizer_state, state.step + 1), jnp.stack(totals)
 
         self._step = step
-        self._score = jax.jit(lambda *arguments: score(*arguments, None)[0])
+        self._score = jax.jit(lambda weights, tokens, rows: score(weights, tokens, rows, None)[0])
 
-    def _generate(self, sentence: Proposed, trees: Sequence[Sequence[Action]]) -> Forest:
+    def generate(self, sentence: Proposed, trees: Sequence[Sequence[Action]]) -> Forest:
         return generate(sentence, trees, self.inventory, self.meanings)
 
     def _batches(
-        self, sentences: Sequence[Proposed], decisions: Sequence[np.ndarray]
+        self, forests: Sequence[Forest]
     ) -> Iterator[tuple[list[int], Tokens, Iterator[tuple[np.ndarray, np.ndarray]]]]:
-        lengths = [len(sentence.tokens) for sentence in sentences]
+        lengths = [len(forest.sentence.tokens) for forest in forests]
         for layout in lay_out(lengths, range(len(lengths)), self.config.training.batch_tokens):
-            tokens = pack(layout, [sentences[m] for m in layout.members], self.featurizer)
-            own = [decisions[member] for member in layout.members]
+            tokens = pack(layout, [forests[m].sentence for m in layout.members], self.featurizer)
+            own = [forests[member].decisions for member in layout.members]
             yield layout.members, tokens, arrange(own, layout.origins, len(tokens.tags))
 
-    def choose_trees(self, weights: Any) -> list[int]:
-        """For each sentence, which of its trees is the most probable under the weights."""
-        chosen = [0] * len(self.forests)
-        numbers = [number for number, forest in enumerate(self.forests) if len(forest.trees) > 1]
-        forests = [self.forests[number] for number in numbers]
-        batches = self._batches([f.sentence for f in forests], [f.decisions for f in forests])
-        for members, tokens, parts in batches:
+    def tree_scores(self, weights: Any, forests: Sequence[Forest]) -> list[list[float]]:
+        """The log probability of each tree of each forest."""
+        found: list[list[float]] = [[] for _ in forests]
+        for members, tokens, parts in self._batches(forests):
             ends = np.cumsum([len(forests[member].decisions) for member in members])
             scores = np.zeros(ends[-1] + 1)  # Padding writes to the last.
             for rows, index in parts:
                 scores[index] = self._score(weights, tokens, rows)
             for member, own in zip(members, np.split(scores, ends), strict=False):
-                totals = [own[tree].sum() for tree in forests[member].trees]
-                chosen[numbers[member]] = int(np.argmax(totals))
-        return chosen
+                found[member] = [own[tree].sum() for tree in forests[member].trees]
+        return found
+
+    def choose_trees(self, weights: Any) -> list[int]:
+        """For each sentence, which of its trees is the most probable under the weights."""
+        scores = iter(self.tree_scores(weights, [f for f in self.forests if len(f.trees) > 1]))
+        return [int(np.argmax(next(scores))) if len(f.trees) > 1 else 0 for f in self.forests]
 
     def epoch(
         self, state: TrainState, number: int, rng: np.random.Generator
@@ -232,10 +241,10 @@ class Trainer:
             if rate := self.config.training.recombination:
                 trees = recombine(trees, self.inventory, rate, rng)
         forests = [
-            self._generate(trees[n].sentence, [trees[n].actions])
+            self.generate(trees[n].sentence, [trees[n].actions])
             for n in rng.permutation(len(trees))
         ]
-        batches = list(self._batches([f.sentence for f in forests], [f.decisions for f in forests]))
+        batches = list(self._batches(forests))
         losses = []
         for batch in progress(rng.permutation(len(batches)), "shift-reduce"):
             _, tokens, parts = batches[batch]

@@ -32,7 +32,7 @@ class _Counts:
 
     def __init__(self) -> None:
         self._ids: dict[Hashable, int] = {}
-        self.values = np.zeros(0)
+        self.values: np.ndarray = np.zeros(0)
 
     def ids(self, events: Sequence[Hashable]) -> np.ndarray:
         return np.array([self._ids.setdefault(event, len(self._ids)) for event in events], int)

@@ -65,7 +65,7 @@ def _oracle_graph(root: Node | None, derived: Derived) -> penman.Graph:
 def ceiling(
     teacher: Teacher, derived: Sequence[Derived], trees: Sequence[Hypothesis | None]
 ) -> dict[str, float]:
-    """With gold stage-two decisions: the trees' Smatch, and the share that give exactly the gold."""
+    """With gold stage-two decisions: the trees' Smatch, and the share that are exactly right."""
     counts = [
         smatch.match(_oracle_graph(underspecified(teacher, tree), one), one.example.graph)
         for one, tree in zip(derived, trees, strict=True)

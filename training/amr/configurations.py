@@ -78,7 +78,7 @@ def generate(
     inventory: Inventory,
     graph: MeaningGraph | None = None,
 ) -> Forest:
-    """The decisions that build each tree. Trees share the decisions that a scorer cannot tell apart."""
+    """The decisions that build each tree. Trees share those that a scorer cannot tell apart."""
     tables, numbers, found = inventory.tables, dict[tuple[int, ...], int](), []
     for actions in trees:
         stack, at, after_unary, own = [_Tree()] * VISIBLE, 0, False, []

@@ -20,8 +20,8 @@ from ccg.search import cky
 from ccg.semantic_grammar import UnaryRule
 from models.amr.stage_one import Proposed
 from models.amr.teacher import Rows
-from training.amr.construction import Change, Leaf
 from training.amr.induction import Derived, find_proposal
+from training.amr.phrases import Change, Leaf
 
 
 class Correct(NamedTuple):

@@ -1,95 +1,42 @@
 r"""Reads a CCG derivation, and so lexical entries, off a dependency tree.
 
-A word takes its bare core dependents as arguments. Every other dependent is a modifier: through
-its preposition, as a lexical modifier if it stands alone, or by a unary rule. Modifiers have only
-the categories `P/P` and `P\P`, for nouns and clauses alike, and compose with a head that still lacks arguments.
-Composition also carries a lifted word's slot up to its host. Words that make no part of the graph
-are determiners, copulas, punctuation or identity functions.
+A word takes its bare core dependents as arguments. Every other dependent is a modifier: through its
+preposition, as a lexical modifier if it stands alone, or by a unary rule. Modifiers have only the
+categories `P/P` and `P\P`, for nouns and clauses alike, and compose with a head that still lacks
+arguments. Composition also carries a lifted word's slot up to its host. Words that make no part of
+the graph are determiners, copulas, punctuation or identity functions.
 """
 
-import dataclasses
 import functools
-import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from ccg.amr import english
 from ccg.amr.grammar import NP, NUMBER, AmrGrammar, N, S, as_target
 from ccg.amr.graph import Edge, Node, Reference
 from ccg.amr.logical_form import entity_value, placeholder, predicate_value
-from ccg.amr.proposals import FRAME, head_of
 from ccg.categories import BACKWARD, FORWARD, Atom, Category, Functor, parse_category
 from ccg.evaluation import Value, curry, evaluate, read_back, symbol
 from ccg.lexicon import ATTRIBUTE_SLOT, SLOT, Entry, Lexeme, Template
 from ccg.semantic_grammar import (
     ABSORB_LEFT,
-    ABSORB_RIGHT,
     ANY_PREDICATE,
-    BACKWARD_IDENTITY,
     CLOSE,
     COORDINATOR,
     EXTEND,
-    FORWARD_IDENTITY,
     MAX_DEGREE,
     OPEN,
-    PUNCTUATION,
     UnaryRule,
     combinator,
 )
 from ccg.terms import Constant, Lambda, type_of
 from training.amr.dependency_tree import DependencyTree, Word
 from training.amr.gold import Gold
+from training.amr.phrase_types import CORE, ORDERED, PhraseTypes
+from training.amr.phrases import MARK, Change, FreeWords, Leaf, Phrase, Step, Unplaceable
 
 MAX_ARGUMENTS = 6
 
 _GRAMMAR = AmrGrammar()
-_CORE = re.compile(r"ARG\d|op\d+|snt\d+|domain")
-_ORDERED = re.compile(r"op\d+|snt\d+")
-
-
-class Leaf(NamedTuple):
-    """An entry in place.
-
-    Attributes:
-      wants: For each argument from the outermost, the first token of its head word; -1 for any.
-      conjuncts: For a coordinator, the first token of each conjunct's head word.
-      wrong_head: The first token of the word that it attaches to, if that is not its governor.
-    """
-
-    start: int
-    entry: Entry
-    wants: tuple[int, ...]
-    conjuncts: tuple[int, ...] = ()
-    wrong_head: int = -1
-
-
-class Change(NamedTuple):
-    """A unary rule over the phrase whose head starts at `head`; a modifier of `wants` if set."""
-
-    rule: UnaryRule
-    head: int = -1
-    wants: int = -1
-
-
-Step = Leaf | Change | int
-
-
-@dataclasses.dataclass
-class _Phrase:
-    """Steps over `start` to `end` that give `atom` once the `pending` words are supplied."""
-
-    steps: list[Step]
-    start: int
-    end: int
-    atom: Atom
-    pending: list[Word] = dataclasses.field(default_factory=list)  # The outermost is last.
-
-
-class Unplaceable(Exception):
-    """No derivation attaches this word to its governor."""
-
-    def __init__(self, word: Word):
-        self.word = word
 
 
 def _template(category: Category, meaning: Callable[..., Value]) -> Template:
@@ -122,153 +69,14 @@ def _modifier_rule(modifier: Functor, atom: Atom, role: str) -> UnaryRule:
 
 
 _DETERMINER = _template(parse_category("NP[x]/N[x]"), lambda f: entity_value(Node(f), {}))
-_MARK, _BEFORE, _AFTER = (
-    Template(c, None) for c in (PUNCTUATION, FORWARD_IDENTITY, BACKWARD_IDENTITY)
-)
 _BARE, *_ROOTS = _GRAMMAR.unary_rules
 
 
-class _Builder:
+class _Builder(PhraseTypes):
     def __init__(self, gold: Gold, tree: DependencyTree):
-        self.gold, self.tree = gold, tree
-        self.words = [token.lower() for token in gold.sentence.tokens]
-        self.taken = {t for word in tree.words for t in range(word.start, word.end)}
-        self.hosted = {w: [d for d in tree.words if d.host is w] for w in tree.words}
-        self.governed = {w: [d for d in tree.words if d.governor is w] for w in tree.words}
-        self.kinds: dict[Word, Atom] = {}
+        super().__init__(gold, tree)
+        self.free = FreeWords(self.words, self.taken)
         self.atoms: dict[Word, Atom] = {}  # The category of each word's phrase as an argument.
-        self.conjuncts = {word: self._conjuncts(word) for word in tree.words}
-        for word in tree.words:
-            self.kind(word)
-
-    # What sort of phrase a word heads.
-
-    def kind(self, word: Word) -> Atom:
-        if word not in self.kinds:
-            conjuncts = [d for d in self.governed[word] if _ORDERED.fullmatch(d.role)]
-            if conjuncts and head_of(self.gold.fillers[word.root]) in (
-                "and",
-                "or",
-                "multi-sentence",
-            ):
-                kind = S if S in [self.kind(conjunct) for conjunct in conjuncts] else N
-                self.kinds |= dict.fromkeys(self.conjuncts[word], kind)
-            else:
-                kind = S if self._is_clause(word) else N
-            self.kinds[word] = kind
-        return self.kinds[word]
-
-    def _is_clause(self, word: Word) -> bool:
-        text, edge = self.words[word.start], word.start
-        for other in reversed([d for d in self.hosted[word] if d.start < word.start]):
-            if self.words[other.start] in english.POSSESSIVES:
-                return False
-            if other.end != edge or _CORE.fullmatch(other.role) or self.hosted[other]:
-                break
-            edge = other.start
-        if edge and self.words[edge - 1] in english.ARTICLES and edge - 1 not in self.taken:
-            return False
-        classes, head = english.analyze(text).classes, head_of(self.gold.fillers[word.root])
-        if FRAME.fullmatch(head):
-            return classes != ("NOUN",) and (bool(classes) or not english.analyze(text).plural)
-        return "ADJ" in classes and any(d.role == "domain" for d in self.governed[word])
-
-    def _conjuncts(self, word: Word) -> list[Word]:
-        """The word's conjuncts, if the coordination rules can make its part of the graph."""
-        found = [d for d in self.governed[word] if _ORDERED.fullmatch(d.role)]
-        if len(found) < 2 or self.tree.inside[word.root] or self.tree.references[word.root]:
-            return []
-        between = [d for d in self.hosted[word] if found[0].start <= d.start <= found[-1].start]
-        fits = (
-            [d.role for d in found] == [f"op{n + 1}" for n in range(len(found))]
-            and found[-2].start < word.start < found[-1].start
-            and between == found
-            and self.governed[word] == self.hosted[word]
-            and not any(_CORE.fullmatch(d.role) for d in self.hosted[word] if d not in found)
-            and not any(
-                self.gold.is_constant(d.root) or self._escapes(d) for d in self.hosted[word]
-            )
-        )
-        return found if fits else []
-
-    def _escapes(self, word: Word) -> bool:
-        """Whether something in the word's phrase governs a word outside it."""
-        inside = [word]
-        for member in inside:
-            inside += self.hosted[member]
-        return any(d not in inside for member in inside for d in self.governed[member])
-
-    def _stands_alone(self, word: Word) -> bool:
-        return not self.hosted[word] and not self.governed[word]
-
-    # Words that are not in the graph.
-
-    def _free_before(self, start: int) -> range:
-        first = start
-        while first and first - 1 not in self.taken:
-            first -= 1
-        return range(first, start)
-
-    def _free_after(self, end: int) -> range:
-        last = end
-        while last < len(self.words) and last not in self.taken:
-            last += 1
-        return range(end, last)
-
-    def _last(self, tokens: range, among: frozenset[str]) -> int | None:
-        return next((t for t in reversed(tokens) if self.words[t] in among), None)
-
-    def _function_word(self, at: int, template: Template, wants: Sequence[int] = ()) -> _Phrase:
-        """The entry at a free token, with the punctuation after it."""
-        self.taken.add(at)
-        entry = Entry(Lexeme((self.words[at],)), template)
-        phrase = _Phrase(
-            [Leaf(at, entry, (*wants,) or (-1,) * template.category.arity)], at, at + 1, S
-        )
-        if template is not _MARK:
-            self._absorb_right(phrase, lambda _: False)
-        return phrase
-
-    def _absorb_right(self, phrase: _Phrase, accepts: Callable[[str], bool]) -> None:
-        """Extends a phrase over free punctuation, and over free words that it accepts."""
-        while self._free_after(phrase.end):
-            if english.is_punctuation(word := self.words[phrase.end]):
-                self._join(phrase, self._function_word(phrase.end, _MARK), ABSORB_RIGHT)
-            elif accepts(word):
-                self._join(phrase, self._function_word(phrase.end, _AFTER), ABSORB_RIGHT)
-            else:
-                break
-
-    def _absorb_left(self, phrase: _Phrase, first: int = 0) -> None:
-        """Extends a phrase over the free words from `first`, but not over leading punctuation."""
-        for at in reversed(self._free_before(phrase.start)):
-            if at >= first and not english.is_punctuation(self.words[at]):
-                self._join(phrase, self._function_word(at, _BEFORE), ABSORB_LEFT)
-
-    def _prefix(
-        self, phrase: _Phrase, at: int, template: Template, wants: Sequence[int] = ()
-    ) -> None:
-        """Makes the phrase the argument of the function word at a token before it."""
-        self._absorb_left(phrase, at + 1)
-        self._modify(phrase, self._function_word(at, template, wants))
-
-    def _join(self, phrase: _Phrase, other: _Phrase, rule: int) -> None:
-        left, right = (phrase, other) if phrase.start < other.start else (other, phrase)
-        assert left.end == right.start
-        phrase.steps, phrase.start, phrase.end = (
-            [*left.steps, *right.steps, rule],
-            left.start,
-            right.end,
-        )
-
-    def _modify(self, phrase: _Phrase, functor: _Phrase) -> None:
-        """Applies a neighbouring functor to the phrase, by composition if it lacks arguments."""
-        if len(phrase.pending) > MAX_DEGREE:
-            raise Unplaceable(phrase.pending[0])
-        rule = combinator(forward=functor.start < phrase.start, degree=len(phrase.pending))
-        self._join(phrase, functor, rule)
-
-    # Words that are in the graph.
 
     def _fragment(self, word: Word, node: int, slots: dict[Word, Value]) -> Value:
         """The part of the word's fragment under a node, with the anchor as the slot."""
@@ -281,18 +89,18 @@ class _Builder:
         referred = [(role, Reference()) for role in self.tree.references[node]]
         return Node(value, [Edge(placeholder(r), v) for r, v in inside + filled + referred])
 
-    def _leaf(self, word: Word, template: Template, wants: Sequence[int], atom: Atom) -> _Phrase:
+    def _leaf(self, word: Word, template: Template, wants: Sequence[int], atom: Atom) -> Phrase:
         tokens = tuple(self.words[word.start : word.end])
         attribute = "pl" if english.analyze(tokens[-1]).plural else "sg"
         attribute = attribute if template.category is Atom("N", ATTRIBUTE_SLOT) else ""
         entry = Entry(Lexeme(tokens, self.gold.fillers[word.anchor], attribute), template)
         conjuncts = tuple(conjunct.start for conjunct in self.conjuncts[word])
         wrong = word.host.start if word.host and word.misplaced else -1
-        return _Phrase(
+        return Phrase(
             [Leaf(word.start, entry, tuple(wants), conjuncts, wrong)], word.start, word.end, atom
         )
 
-    def _head(self, word: Word, atom: Atom, needs: list[Word]) -> _Phrase:
+    def _head(self, word: Word, atom: Atom, needs: list[Word]) -> Phrase:
         """The word's own entry. `needs` are its arguments, the outermost last."""
         if len(needs) > MAX_ARGUMENTS:
             raise Unplaceable(needs[0])
@@ -325,14 +133,14 @@ class _Builder:
             word, NUMBER if is_number else S if self.kinds[word] is S else NP
         )
 
-    def argument(self, word: Word) -> _Phrase:
+    def argument(self, word: Word) -> Phrase:
         """The word's phrase as an `S`, an `NP` or a number."""
         atom, text = self.argument_atom(word), self.words[word.start]
         filler = self.gold.fillers[word.anchor]
         whole = text in english.PRONOUNS or text in english.STANDALONE or isinstance(filler, Lambda)
-        bare = self._last(self._free_before(word.start), english.ARTICLES) is None
+        bare = self.free.last(self.free.free_before(word.start), english.ARTICLES) is None
         if self.gold.is_constant(word.root) or (
-            atom is NP and whole and bare and self._stands_alone(word)
+            atom is NP and whole and bare and self.stands_alone(word)
         ):
             return self._head(word, atom, [])
         if atom is NP and self.conjuncts[word] and self.conjuncts[word] == self.hosted[word]:
@@ -341,9 +149,9 @@ class _Builder:
         if phrase.atom is not N:
             self.atoms[word] = phrase.atom
             return phrase
-        article = self._last(self._free_before(phrase.start), english.ARTICLES)
+        article = self.free.last(self.free.free_before(phrase.start), english.ARTICLES)
         if article is not None:
-            self._prefix(phrase, article, _DETERMINER)
+            self.free.prefix(phrase, article, _DETERMINER)
         elif phrase.pending:
             self.atoms[word] = N
             return phrase
@@ -352,7 +160,7 @@ class _Builder:
         phrase.atom = NP
         return phrase
 
-    def _coordination(self, word: Word, build: Callable[[Word], _Phrase]) -> _Phrase:
+    def _coordination(self, word: Word, build: Callable[[Word], Phrase]) -> Phrase:
         parts = [build(conjunct) for conjunct in self.conjuncts[word]]
         if len({part.atom for part in parts}) > 1:
             raise Unplaceable(word)
@@ -360,39 +168,39 @@ class _Builder:
             COORDINATOR, lambda: predicate_value(self._fragment(word, word.root, {}), {})
         )
         phrase = self._leaf(word, template, [], parts[0].atom)
-        self._absorb_right(phrase, lambda _: False)
-        self._absorb_left(parts[-1])
-        self._join(phrase, parts.pop(), OPEN)
+        self.free.absorb_right(phrase, ())
+        self.free.absorb_left(parts[-1])
+        phrase.join(parts.pop(), OPEN)
         while parts:
             part = parts.pop()
-            self._absorb_right(part, lambda _: True)
+            self.free.absorb_right(part)
             if parts:
-                self._absorb_left(part)
-            self._join(phrase, part, EXTEND if parts else CLOSE)
+                self.free.absorb_left(part)
+            phrase.join(part, EXTEND if parts else CLOSE)
         return phrase
 
-    def _modifier(self, word: Word, head: Word, atom: Atom) -> _Phrase | None:
+    def _modifier(self, word: Word, head: Word, atom: Atom) -> Phrase | None:
         """The word's phrase as a modifier of `atom`, or None if it has to be an argument."""
         before, role = word.start < head.start, placeholder(word.role)
         modifier = Functor(ANY_PREDICATE, FORWARD if before else BACKWARD, ANY_PREDICATE)
         constant = self.gold.is_constant(word.root)
-        core = _CORE.fullmatch(word.role) and not (before and atom is N and word.role != "domain")
-        if word.governor is not head or word.site != head.root or self._escapes(word):
+        core = CORE.fullmatch(word.role) and not (before and atom is N and word.role != "domain")
+        if word.governor is not head or word.site != head.root or self.escapes(word):
             return None
-        if _ORDERED.fullmatch(word.role) and type_of(self.gold.fillers[word.root]) not in (
+        if ORDERED.fullmatch(word.role) and type_of(self.gold.fillers[word.root]) not in (
             "e",
             "txt",
         ):
             return None
-        first, last = self._edges(word)
-        gap, after = self._free_before(first), self._free_after(last)
+        first, last = self.edges(word)
+        gap, after = self.free.free_before(first), self.free.free_after(last)
         adverb = (
-            self._stands_alone(word) and "ADV" in english.analyze(self.words[word.start]).classes
+            self.stands_alone(word) and "ADV" in english.analyze(self.words[word.start]).classes
         )
         at = None
         if not constant and not (before and (atom is N or core or adverb)):
             relative = english.RELATIVIZERS if role == "REL-of" and atom is N else frozenset()
-            at = self._last(gap, english.PREPOSITIONS | relative)
+            at = self.free.last(gap, english.PREPOSITIONS | relative)
         if (
             core
             and not constant
@@ -408,17 +216,17 @@ class _Builder:
             and not constant
         ):
             phrase = self.argument(word)
-            mark = self._function_word(
+            mark = self.free.function_word(
                 after[0], _marker(modifier, BACKWARD, phrase.atom, role), wants
             )
-            self._join(phrase, mark, combinator(forward=False))
+            phrase.join(mark, combinator(forward=False))
             return phrase
         if at is not None:
             phrase = self.argument(word)
             if at not in self.taken:  # Something inside the phrase may have taken it.
-                self._prefix(phrase, at, _marker(modifier, FORWARD, phrase.atom, role), wants)
+                self.free.prefix(phrase, at, _marker(modifier, FORWARD, phrase.atom, role), wants)
                 return phrase
-        elif self._stands_alone(word):
+        elif self.stands_alone(word):
             own = self._fragment(word, word.root, {})
             template = _template(modifier, lambda value: _attach(value, role, own))
             return self._leaf(word, template, [head.start], atom)
@@ -427,10 +235,6 @@ class _Builder:
         phrase.steps.append(Change(_modifier_rule(modifier, phrase.atom, role), *wants))
         return phrase
 
-    def _edges(self, word: Word) -> tuple[int, int]:
-        below = [self._edges(other) for other in self.hosted[word]] + [(word.start, word.end)]
-        return min(below)[0], max(below)[1]
-
     def _copula_at(self, subject: Word, head: Word) -> int | None:
         """The copula that joins a subject to a head with no other argument left to take."""
         others = [d for d in self.hosted[head] if d.start < subject.start]
@@ -438,23 +242,25 @@ class _Builder:
             subject.role == "domain"
             and subject.start < head.start
             and (subject.governor, subject.site) == (head, head.root)
-            and not self._escapes(head)
-            and all(d.governor is head and not self._escapes(d) for d in self.hosted[head])
-            and not any(_CORE.fullmatch(d.role) or d.site != head.root for d in others)
+            and not self.escapes(head)
+            and all(d.governor is head and not self.escapes(d) for d in self.hosted[head])
+            and not any(CORE.fullmatch(d.role) or d.site != head.root for d in others)
             and not any(head in members for members in self.conjuncts.values())
             and head.host is head.governor
             and not self.gold.is_constant(subject.root)
         )
         return (
-            self._last(self._free_after(self._edges(subject)[1]), english.COPULAS) if fits else None
+            self.free.last(self.free.free_after(self.edges(subject)[1]), english.COPULAS)
+            if fits
+            else None
         )
 
-    def phrase(self, head: Word) -> _Phrase:
+    def phrase(self, head: Word) -> Phrase:
         """The word with all that it hosts, as an `N` or an `S`."""
         others = [d for d in self.hosted[head] if d not in self.conjuncts[head]]
         right = [d for d in others if d.start > head.start]
         left = [d for d in others if d.start < head.start][::-1]
-        parts, is_argument, copulas, atom = {}, set(), {}, self.kinds[head]
+        parts, is_argument, copulas, atom = {}, set(), dict[Word, int](), self.kinds[head]
         for word in right + left:
             at = None if copulas else self._copula_at(word, head)
             modifier = self._modifier(word, head, atom) if at is None else None
@@ -477,31 +283,30 @@ class _Builder:
             part, before = parts[word], word.start < head.start
             if word in copulas:
                 template = _copula(part.atom, placeholder(word.role))
-                self._prefix(phrase, copulas[word], template, (head.start, word.start))
+                self.free.prefix(phrase, copulas[word], template, (head.start, word.start))
                 phrase.atom, phrase.pending = S, [word]
             if before:
-                self._absorb_left(phrase)
-                self._absorb_right(part, lambda _: False)
+                self.free.absorb_left(phrase)
+                self.free.absorb_right(part, ())
             else:
-                is_modifier = word not in is_argument
-                self._absorb_right(phrase, lambda w, m=is_modifier: m or w in english.PARTICLES)  # type: ignore[misc]
-                self._absorb_left(part)
+                self.free.absorb_right(phrase, english.PARTICLES if word in is_argument else None)
+                self.free.absorb_left(part)
             if word in is_argument or word in copulas:
                 if len(part.pending) > MAX_DEGREE or phrase.pending[-1] is not word:
                     raise Unplaceable(word)
-                self._join(phrase, part, combinator(forward=not before, degree=len(part.pending)))
+                phrase.join(part, combinator(forward=not before, degree=len(part.pending)))
                 phrase.pending = phrase.pending[:-1] + part.pending
             else:
-                self._modify(phrase, part)
+                phrase.modify(part)
         return phrase
 
     def sentence(self) -> list[Step]:
         top = self.tree.top
         phrase = self.argument(top)
-        self._absorb_left(phrase)
-        self._absorb_right(phrase, lambda _: True)
+        self.free.absorb_left(phrase)
+        self.free.absorb_right(phrase)
         for at in reversed(range(phrase.start)):
-            self._join(phrase, self._function_word(at, _MARK), ABSORB_LEFT)
+            phrase.join(self.free.function_word(at, MARK), ABSORB_LEFT)
         if isinstance(phrase.steps[-1], Change):  # Unary rules do not chain.
             phrase.steps.pop()
             phrase.atom = N

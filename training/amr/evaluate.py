@@ -13,7 +13,7 @@ from training.amr.corpora import read_pairs
 def score(
     parser: Parser, examples: Sequence[AmrExample], beam: int | None = None
 ) -> dict[str, Any]:
-    """Smatch with its precision and recall, and the share of parses with each status, in percent."""
+    """Smatch with its precision and recall, and the share of each status, in percent."""
     parses = parser.parse([example.text for example in examples], beam=beam)
     graphs = [graph for parse in parses if (graph := parse.amr) is not None]
     statuses = [parse.status for parse in parses]

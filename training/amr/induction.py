@@ -15,8 +15,9 @@ from ccg.result import Sentence
 from ccg.tokenizer import MAX_TOKENS
 from models.amr.stage_one import Proposed
 from training.amr.alignment import align
-from training.amr.construction import Change, Leaf, Step, construct
+from training.amr.construction import construct
 from training.amr.gold import Gold, read_gold
+from training.amr.phrases import Change, Leaf, Step
 from training.loop import progress
 
 
@@ -69,7 +70,7 @@ def propose_held_out(
     inventory: Inventory,
     folds: int,
 ) -> list[Proposed]:
-    """Training sentences' proposals, with their own lexemes (by first token) added where they lack them.
+    """Training sentences' proposals, with their own lexemes (by first token) added if missing.
 
     Each sentence is given the lexeme counts of the other folds. With its own counts every right
     lexeme would look familiar, and a scorer would learn nothing about new words.

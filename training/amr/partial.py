@@ -49,7 +49,7 @@ def coarse(category: Category) -> str:
 
 
 def agreeing(pieces: Sequence[Piece], parses: Sequence[Derivation]) -> list[Piece]:
-    """The pieces that some syntactic parse has a like constituent for, and those with no meaning."""
+    """The pieces that agree with a constituent of some parse, and those with no meaning."""
     found = {(s.start, s.end, coarse(s.category)) for parse in parses for s in parse.steps()}
     return [
         p for p in pieces if p.category in SILENT or (p.start, p.end, coarse(p.category)) in found

@@ -6,7 +6,7 @@ corpus this keeps the network from learning sentences by heart.
 
 import collections
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _subtrees(parsed: Parsed, inventory: Inventory) -> list[tuple[tuple, _Subtre
 
 
 def _replace(old: _Subtree, new: _Subtree) -> Parsed:
-    def splice(outer: Sequence, inner: Sequence, gap: slice, part: slice) -> list:
+    def splice(outer: Any, inner: Any, gap: slice, part: slice) -> list:
         return [*outer[: gap.start], *inner[part], *outer[gap.stop :]]
 
     tokens, proposals, fields, tags = (

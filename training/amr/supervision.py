@@ -10,7 +10,6 @@ from ml_collections import ConfigDict
 
 from ccg.amr.inventory import Inventory
 from ccg.categories import parse_category
-from ccg.errors import CcgError
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
 from ccg.search import cky, forest
@@ -141,8 +140,7 @@ def supervise(
     syntax: SyntaxParser | None,
 ) -> Supervision:
     """Uses the sentences without an exact derivation as `config.training.inexact` says."""
-    if (inexact := config.training.inexact) not in ("nearest", "partial", "drop"):
-        raise CcgError(f"training.inexact must be nearest, partial or drop, not {inexact!r}")
+    inexact = config.training.inexact
     lexemes = [one.lexemes for one in taught]
     proposed = with_tags(
         propose_held_out(sentences, lexemes, inventory, config.induction.folds), tagger

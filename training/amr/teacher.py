@@ -54,7 +54,7 @@ def constrained_chart(
 
 
 def best_correct_trees(teacher: Teacher, lesson: Lesson, rng: random.Random) -> list[Hypothesis]:
-    """GENMAXCKY: the best-scoring correct trees, or a random sample of them if there are too many."""
+    """GENMAXCKY: the best-scoring correct trees, or a sample of them if there are too many."""
     sentence, rows, correct = lesson
     settings = teacher.config.teacher
     _, chart = constrained_chart(
@@ -126,10 +126,10 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
 def train_teacher(
     teacher: Teacher, lessons: Sequence[Lesson], workdir: Workdir, folder: Path
 ) -> None:
-    """Trains in place. The first epoch follows the constructed derivations, later ones the model."""
+    """Trains in place. The first epoch follows the constructed trees, later ones the model."""
     settings, models = teacher.config.teacher, dict(teacher.models)
 
-    def use(weights: dict[str, np.ndarray], **noise: int) -> None:
+    def use(weights: dict[str, np.ndarray], **noise: Any) -> None:
         teacher.models = {
             n: model._replace(weights=weights[n], **noise) for n, model in models.items()
         }

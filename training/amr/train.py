@@ -5,6 +5,7 @@ shift-reduce parser's settings share.
 """
 
 import json
+import math
 import random
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import WordTable
+from ccg.amr.proposals import MAX_PROPOSALS, WordTable
+from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
+from models.amr.shift_reduce import MAX_BEAM
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.teacher import Teacher
 from models.loading import find_model
@@ -28,10 +31,38 @@ from training.amr.induction import collect, derive
 from training.amr.stage_two import train_stage_two
 from training.amr.teacher import prepare_lessons, train_teacher
 from training.amr.word_lists import load_word_table
-from training.loop import progress, report
+from training.loop import make_optimizer, progress, report
 from training.workdir import Workdir, to_json
 
 TEACHER = "teacher"  # The folder in the work directory that holds the CKY parser.
+
+
+_LIMITS = {
+    "induction.alignment_iterations": (1, math.inf),
+    "induction.folds": (1, math.inf),
+    "teacher.beam": (1, math.inf),
+    "teacher.entries": (1, math.inf),
+    "teacher.max_trees": (1, math.inf),
+    "teacher.dropout": (0, 0.99),
+    "stage_two.dropout": (0, 0.99),
+    "training.batch_tokens": (1, math.inf),
+    "training.evaluate_every": (1, math.inf),
+    "search.beam": (1, MAX_BEAM),
+    "search.lexemes": (1, MAX_PROPOSALS),
+    "search.entries": (1, math.inf),
+    "search.trees": (1, math.inf),
+    "search.temperature": (0.001, math.inf),
+}
+
+
+def _check(config: ConfigDict) -> None:
+    """Refuses a setting now that would otherwise fail after minutes of training."""
+    for field, (low, high) in _LIMITS.items():
+        if not low <= config[field] <= high:
+            raise CcgError(f"{field} must be from {low} to {high}, not {config[field]}")
+    if (inexact := config.training.inexact) not in ("nearest", "partial", "drop"):
+        raise CcgError(f"training.inexact must be nearest, partial or drop, not {inexact!r}")
+    make_optimizer(config.training, steps=1)
 
 
 def _teach(corpus: Corpus, config: ConfigDict, workdir: Workdir, folder: Path) -> None:
@@ -104,7 +135,7 @@ def _scores(parser: AmrParser, corpus: Corpus) -> dict[str, Any]:
 
 
 def load_teacher(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[AmrParser, Path]:
-    """The CKY parser for these settings, trained unless the cache has it, and its stage's folder."""
+    """The CKY parser for these settings, trained unless it is cached, and its stage's folder."""
     sections = {name: config[name] for name in ("induction", "teacher", "stage_two")}
     settings = sections | {"corpus": corpus.digest(), "sample": config.corpus == "sample"}
     folder = workdir.stage(TEACHER, settings, lambda at: _teach(corpus, config, workdir, at))
@@ -114,7 +145,8 @@ def load_teacher(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[
 
 
 def fit(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[AmrParser, AmrParser, Path]:
-    """Runs every stage and saves the result. Returns the parser, its teacher, and that stage's folder."""
+    """Runs every stage and saves the result. Returns the parser, its teacher and its folder."""
+    _check(config)
     workdir.pin("corpus", {"digest": corpus.digest()})
     teacher, folder = load_teacher(corpus, config, workdir)
     teacher.save(workdir.path / TEACHER)

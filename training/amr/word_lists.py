@@ -20,7 +20,7 @@ def load_word_table() -> WordTable:
         line.split()[0]: sum({1 << int(n) for n in re.findall(r"\bARG(\d):", line)})
         for line in lines("frames")
     }
-    related = collections.defaultdict(list)
+    related = collections.defaultdict[str, list[str]](list)
     for kind, word, _, *graph in map(str.split, lines("verbalizations")):
         if kind != "DO-NOT-VERBALIZE":
             related[word] += filter(FRAME.fullmatch, graph)

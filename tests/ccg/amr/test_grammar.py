@@ -2,7 +2,7 @@ import penman
 import pytest
 
 from ccg.amr.grammar import AmrGrammar
-from ccg.amr.graph import to_tree
+from ccg.amr.graph import from_tree, identity, to_tree
 from ccg.amr.logical_form import from_term
 from ccg.amr.recovery import recover
 from ccg.errors import FormatError
@@ -21,13 +21,13 @@ def noun(word):
 
 def verb(word):
     return parse_entry(
-        rf"{word} :- S\NP : (lambda $0:e (lambda $1:e (and:<t*,t> ({word}:<e,t> $1) (c_ARG0{ROLE} $1 $0))))"
+        rf"{word} :- S\NP : (lambda $0:e (lambda $1:e (and:<t*,t> ({word}:<e,t> $1) (c_ARG0{ROLE} $1 $0))))"  # noqa: E501
     )
 
 
 AND, WILL = parse_entry("and :- C : and:<e,t>"), parse_entry("will :- X/X")
 CAN = parse_entry(
-    f"can :- S/S : (lambda $0:<e,t> (lambda $1:e (and:<t*,t> (possible:<e,t> $1) (c_ARG1{ROLE} $1 ({A} $0)))))"
+    f"can :- S/S : (lambda $0:<e,t> (lambda $1:e (and:<t*,t> (possible:<e,t> $1) (c_ARG1{ROLE} $1 ({A} $0)))))"  # noqa: E501
 )
 NOT = parse_entry(
     f"not :- P/P : (lambda $0:<e,t> (lambda $1:e (and:<t*,t> ($0 $1) (c_polarity{ROLE} $1 -:e))))"
@@ -82,7 +82,12 @@ def test_fragments_are_closed_and_joined():
     )
     assert (
         text(recover(GRAMMAR, trees(actions), conjoin=False))
-        == "(s / swim :REL (f / fox) :polarity -)"
+        == "(s / swim :polarity - :REL (f / fox))"
+    )
+    unfit = trees([verb("swim"), CAN, NOT, verb("run")])
+    expected = "(p / possible :ARG1 (r / run :polarity - :ARG0 (s / swim)))"
+    assert identity(recover(GRAMMAR, unfit, conjoin=False)) == identity(
+        from_tree(penman.parse(expected))
     )
     assert recover(GRAMMAR, trees([NOT]), conjoin=False) is None
 

@@ -23,7 +23,7 @@ ENTRIES = [
     for line in (
         "fish :- N[pl] : fish:<e,t>",
         rf"fish :- S\NP : (lambda $0:e {X} (fish-01:<e,t> $9) (c_ARG0{ROLE} $9 $0))))",
-        rf"fish :- (S\NP)/NP : (lambda $0:e (lambda $1:e {X} (fish-01:<e,t> $9) (c_ARG0{ROLE} $9 $1) (c_ARG1{ROLE} $9 $0)))))",
+        rf"fish :- (S\NP)/NP : (lambda $0:e (lambda $1:e {X} (fish-01:<e,t> $9) (c_ARG0{ROLE} $9 $1) (c_ARG1{ROLE} $9 $0)))))",  # noqa: E501
         "can :- N[sg] : can:<e,t>",
         "can :- X/X",
         f"can :- S/S : {F} {X} (possible-01:<e,t> $9) (c_ARG1{ROLE} $9 ({A} $0)))))",

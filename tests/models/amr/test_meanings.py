@@ -8,9 +8,9 @@ from ccg.lexicon import Entry
 from ccg.semantic_grammar import FIRST_UNARY
 from ccg.terms import AND, Constant, Lambda, Variable
 from models.amr.meanings import FIRST_NAME, MeaningGraph, MeaningVectors, Weights, embed
-from training.amr.construction import Change, Leaf
 from training.amr.corpora import SAMPLE, read_pairs
 from training.amr.induction import collect, derive
+from training.amr.phrases import Change, Leaf
 
 SIZE = 4
 
