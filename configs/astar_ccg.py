@@ -33,6 +33,7 @@ def _encoder(**changes: object) -> dict:
         "word_dropout": 0.15,  # The share of words read as unknown in training.
         "peephole": False,  # The paper's cell: coupled gates and full peepholes.
         "separate_stacks": False,  # Join the two directions only at the top.
+        "locked_dropout": False,  # Drop the same hidden units at every token of a sentence.
     } | changes
 
 
@@ -54,27 +55,28 @@ def _defaults() -> ConfigDict:
 
     config.tagger = {
         "words": _words(),
-        "encoder": _encoder(),
+        "encoder": _encoder(word_size=96, hidden_size=192, dropout=0.35, locked_dropout=True),
         "attention_size": 64,  # Of the attention to head words; 0 for none.
-        "hidden_size": 192,  # The ReLU layer under the output.
+        "hidden_size": 256,  # The ReLU layer under the output.
         "category_parts": True,  # Tags with the same arguments or core share output weights.
-        "pos_weight": 0.5,  # Of the part-of-speech loss; with 0 none is predicted.
+        "pos_weight": 1.0,  # Of the part-of-speech loss; with 0 none is predicted.
         "head_weight": 1.0,  # Of the head-word loss.
-        "epochs": 30,
-        "batch_rows": 16,  # A row packs 64 tokens: about four sentences.
+        "substitution": 0.6,  # The share of sentences in which each epoch swaps one phrase.
+        "epochs": 50,
+        "batch_rows": 32,  # A row packs 64 tokens: about four sentences.
         "optimizer": "adamw",  # adagrad, adam, adamw or sgd.
-        "learning_rate": 8e-3,
+        "learning_rate": 6e-3,
         "schedule": "cosine",  # constant, linear or cosine.
         "warmup": 0.03,  # A share of the steps.
         "momentum": 0.0,  # For sgd.
-        "l2": 0.05,
+        "l2": 0.03,
         "clip_norm": 1.0,
     }
 
     # The global model trains on tag scores from taggers that did not see the sentence.
     config.jackknife = {
-        "folds": 4,  # With 0 it trains on the tagger's own scores.
-        "epochs": 10,  # For each fold's tagger.
+        "folds": 3,  # With 0 it trains on the tagger's own scores.
+        "epochs": 14,  # For each fold's tagger.
     }
 
     config.global_model = {
@@ -120,7 +122,7 @@ def _defaults() -> ConfigDict:
         "max_tags": 50,  # For each word.
         "unary_penalty": 0.1,  # In the local parser.
         "attachment_penalty": 1e-5,  # The local parser's tie-break for low attachment.
-        "global_weight": 1.0,  # Multiplies the global model's scores.
+        "global_weight": 0.6,  # Multiplies the global model's scores.
         "heuristic": "outside",  # `outside`, from the local chart, or the paper's best `tags`.
         "depth": 3.0,  # By how many nats that chart deepens at a time.
         "max_forest": 50_000,  # Back off to the local parse at this many explored subtrees,
@@ -150,6 +152,7 @@ def _paper(config: ConfigDict) -> None:
     tagger.encoder.update(cell, feature_size=32, hidden_size=128, layers=2, dropout=0.5)
     tagger.encoder.separate_stacks = True
     tagger.update(attention_size=0, hidden_size=64, category_parts=False, pos_weight=0.0)
+    tagger.substitution = 0.0
     # Our loss is a mean over a batch's 512 places, where theirs is a sum.
     tagger.update(optimizer="sgd", learning_rate=0.01 * 512, clip_norm=5 / 512, momentum=0.7)
     tagger.update(batch_rows=8, schedule="constant", warmup=0.0, l2=0.0)

@@ -168,6 +168,7 @@ class EncoderConfig:
       peephole: Use the cell of Lewis, Lee and Zettlemoyer (2016): coupled input and forget
         gates, and full-matrix peepholes.
       separate_stacks: Join the two directions only above the last layer, as that paper does.
+      locked_dropout: Drop the same units of a layer's output at every token of a row.
     """
 
     word_size: int = 64
@@ -179,6 +180,7 @@ class EncoderConfig:
     word_dropout: float = 0.1
     peephole: bool = False
     separate_stacks: bool = False
+    locked_dropout: bool = False
 
 
 def dropout(x: jax.Array, rate: float, key: jax.Array | None) -> jax.Array:
@@ -304,7 +306,8 @@ class Encoder(nnx.Module):
             cells, outputs = (
                 jnp.concatenate(halves, axis=-1) for halves in zip(*both, strict=True)
             )
-            outputs = dropout(outputs, self.config.hidden_dropout, keys[n + 1])
+            kept = jnp.ones_like(outputs[:1] if self.config.locked_dropout else outputs)
+            outputs *= dropout(kept, self.config.hidden_dropout, keys[n + 1])
         cells, outputs = (jnp.swapaxes(x * mask[..., None], 0, 1) for x in (cells, outputs))
         return cells, outputs
 

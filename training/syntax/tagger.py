@@ -15,13 +15,13 @@ from ml_collections import ConfigDict
 from ccg.categories import Category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
-from ccg.search.agenda import Supertags
-from ccg.syntax.grammar import head_child
+from ccg.search.agenda import Supertags, starts
 from models.syntax.packing import ROW, pack
 from models.syntax.tagger import Tagger, TaggerNetwork
 from models.syntax.words import fit_featurizer
 from training.loop import make_optimizer, progress, run_epochs
 from training.syntax.corpora import Example, Tagged
+from training.syntax.substitution import Substitution, headed_steps
 from training.workdir import Workdir
 
 MASK = -1  # A label that is not trained on.
@@ -40,14 +40,9 @@ def inventory(sentences: Iterable[Labelled], min_count: int) -> list[Category]:
 
 def head_words(derivation: Derivation) -> list[int]:
     """The head word of each word, by the grammar's head rule. The root heads itself."""
-    heads, stack = list(range(derivation.end)), []
-    for step in derivation.steps():
-        if not step.children:
-            stack.append(step.start)
-        elif len(step.children) == 2:
-            words = stack[-2], stack.pop()
-            side = head_child(step.rule, step.children[0].category, step.children[1].category)
-            stack[-1] = heads[words[1 - side]] = words[side]
+    heads = list(range(derivation.end))
+    for _, head, dependent in headed_steps(derivation):
+        heads[dependent] = head
     return heads
 
 
@@ -132,7 +127,12 @@ def train_tagger(
     """The tagger after its best epoch on `dev`, or after its last if `dev` is empty."""
     config = tagger.config
     lengths, ids, labels = labelled_pieces(tagger, train)
-    rows = config.batch_rows
+    trees: list[Derivation | None] = []
+    for sentence in train:
+        pieces = -(-len(sentence.tokens) // ROW)
+        whole = isinstance(sentence, Example) and pieces == 1
+        trees += [sentence.derivation] if whole else [None] * pieces  # type: ignore[union-attr]
+    vary, rows = Substitution(trees, lengths, labels[:, 2]), config.batch_rows
     optimizer = make_optimizer(config, epochs * -(-pack(lengths, ROW).rows // rows))
 
     @jax.jit(donate_argnums=0)
@@ -144,9 +144,12 @@ def train_tagger(
         return (optax.apply_updates(network, updates), moments), loss
 
     def epoch(state: Any, _: int, rng: np.random.Generator) -> tuple[Any, dict[str, float]]:
-        layout = pack(lengths, ROW, rng)
+        sizes, tokens, heads = vary(config.get("substitution", 0.0), ROW, rng)
+        places = np.arange(len(tokens)) - np.repeat(starts(sizes)[:-1], sizes)
+        varied = np.column_stack([labels[tokens, :2], heads, places]).astype(np.int32)
+        layout = pack(sizes, ROW, rng)
         layout = layout._replace(rows=layout.rows + -layout.rows % rows)
-        inputs, outputs, losses = layout.spread(ids), layout.spread(labels, MASK), []
+        inputs, outputs, losses = layout.spread(ids[tokens]), layout.spread(varied, MASK), []
         for batch in progress(rng.permutation(layout.rows).reshape(-1, rows), name):
             state, loss = step(state, inputs[batch], outputs[batch], rng.integers(1 << 31))
             losses.append(loss)
