@@ -22,6 +22,7 @@ from ccg.errors import FormatError
 
 EMPTY = "amr-empty"  # The concept of a graph that says nothing.
 MAX_DEPTH = 50  # Levels of nesting in a graph that we build.
+TOO_DEEP = f"the graph is more than {MAX_DEPTH} levels deep"
 
 _NOT_INVERSE = frozenset({"consist-of", "prep-on-behalf-of", "prep-out-of"})
 _ALIGNMENT = re.compile(r"~(?:[a-z]\.?)?\d+(?:,\d+)*$")
@@ -127,7 +128,7 @@ def to_tree(root: Node) -> tuple[penman.Tree, dict[str, tuple[int, int]]]:
 
     def write(node: Node, depth: int) -> tuple:
         if depth > MAX_DEPTH:
-            raise FormatError(f"the graph is more than {MAX_DEPTH} levels deep")
+            raise FormatError(TOO_DEEP)
         branches = [("/", node.concept)]
         for edge in node.edges:
             value = edge.target

@@ -55,16 +55,15 @@ def _follow(node: Node, leader: dict[Node, Node]) -> Node:
 
 
 def _specified(node: Node, resolution: Resolution, kept: dict[Node, Node]) -> list[Edge]:
-    """The node's edges with their values, without repeats, and with no opN twice."""
+    """The node's edges with their values, without repeats or loops, and with no opN twice."""
     found: dict[tuple[str, object], Edge] = {}
     numbered: set[str] = set()
     for edge in node.edges:
         edge.role, target = resolution.roles.get(edge, edge.role), edge.target
         if type(target) is Reference or target in kept:
             target = resolution.referents.get(edge) if type(target) is Reference else target
-            if target is None:
+            if target is None or (target := kept.get(target, target)) is node:
                 continue
-            target = kept.get(target, target)
             edge.target = Reference(target)
         if (edge.role, target) in found and type(edge.target) is not Node:
             continue

@@ -239,7 +239,8 @@ def parse(
     """Fills the chart.
 
     Each cell but the last keeps its `beam` best items, and as many more from unary rules. A pair of
-    children is not tried if their scores sum to more than `margin` below the cell's best so far.
+    children is not tried if their scores sum to more than `margin` below the cell's best so far,
+    and an edge that far below its item's best is dropped.
     """
     task, length = _Task(tables, leaves, scorer, constraint), len(leaves.words) - 1
     items, best = np.zeros((256, 5), np.int64), np.zeros(256)
@@ -269,8 +270,8 @@ def parse(
                         _grown(edges, len(edges) + len(found)),
                         _grown(scores, len(edges) + len(found)),
                     )
-                for at, (_, own, _, _, _, rule, left, right) in enumerate(found):
-                    if groups[at] >= 0:
+                for at, (total, own, _, _, _, rule, left, right) in enumerate(found):
+                    if groups[at] >= 0 and total >= found[leaders[groups[at]]][0] - margin:
                         _fill(edges[edge_count], (item_count + groups[at], rule, left, right))
                         scores[edge_count] = own
                         edge_count += 1

@@ -24,7 +24,7 @@ MAX_WIDTH = 1 << 14
 # Compiles a function that allocates nothing. Without `_nrt=False`, Numba counts references to each
 # array that it is passed, which takes longer than its work.
 inner_loop = numba.njit(cache=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
-_NEGLIGIBLE = 0.01  # A smaller gradient changes nothing, which keeps the weights sparse.
+_NEGLIGIBLE = 0.01  # A smaller gradient or weight is dropped, which keeps the weights sparse.
 
 
 @functools.lru_cache(maxsize=1 << 17)
@@ -56,10 +56,10 @@ class LogLinear(NamedTuple):
         return cls(np.zeros((1 << bits) + MAX_WIDTH, np.float32), padded)
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
-        """The features and the weights that are not zero."""
-        (used,) = np.nonzero(self.weights)
+        """The features and the weights that are not near zero, in half precision."""
+        (used,) = np.nonzero(np.abs(self.weights) > _NEGLIGIBLE)
         arrays = self.features, np.array([len(self.weights)]), used.astype(np.int32)
-        stored = (*arrays, self.weights[used])
+        stored = (*arrays, self.weights[used].astype(np.float16))
         return {f"{name}.{part}": array for part, array in zip(_PARTS, stored, strict=True)}
 
     @classmethod

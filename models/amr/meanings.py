@@ -6,16 +6,15 @@ arguments are folded from the right with `g`.
 
 So an embedding is a binary tree of `g` over table rows. `MeaningGraph` interns those trees, and
 each distinct node is computed once however many stacks and sentences hold it. Trees have no fixed
-shape, so the forward and backward passes are Numba loops on the host, which JAX calls.
+shape, so the forward and backward passes are Numba loops on the host.
 
 Axes: V table rows, N nodes (the first V are the rows), D the embedding's size.
 """
 
 import functools
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-import jax
 import numba
 import numpy as np
 
@@ -29,9 +28,9 @@ UNSEEN, NO_MEANING, FIRST_NAME = 0, 1, 2  # Table rows. The first is always zero
 
 
 class Weights(NamedTuple):
-    table: jax.Array  # [V, D]
-    matrix: jax.Array  # [2 * D, D]
-    bias: jax.Array  # [D]
+    table: Any  # [V, D]
+    matrix: Any  # [2 * D, D]
+    bias: Any  # [D]
 
 
 class Meaning(NamedTuple):
@@ -175,8 +174,10 @@ def _backward(
                 gradients[children[number, side], at] += total
 
 
-def _vectors(graph: MeaningGraph, weights: Weights, nodes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The vectors and children of the part of the graph under some nodes, and their new numbers."""
+def embed(
+    graph: MeaningGraph, weights: Weights, nodes: np.ndarray
+) -> tuple[np.ndarray, Callable[[np.ndarray], Weights]]:
+    """The vectors [..., D] of some nodes, and a function from their gradient to the weights'."""
     under, pending = set(), np.unique(nodes).tolist()
     while pending:
         if (node := pending.pop()) >= graph.rows and node not in under:
@@ -184,40 +185,21 @@ def _vectors(graph: MeaningGraph, weights: Weights, nodes: np.ndarray) -> tuple[
             pending += graph.children[node - graph.rows]
     kept = np.array([*range(graph.rows), *sorted(under)])
     pairs = np.array([graph.children[node - graph.rows] for node in kept[graph.rows :]], int)
-    children = np.searchsorted(kept, pairs.reshape(-1, 2))
+    children, numbers = np.searchsorted(kept, pairs.reshape(-1, 2)), np.searchsorted(kept, nodes)
     table, matrix, bias = map(np.array, weights)
     vectors = np.pad(table, ((0, len(children)), (0, 0)))
     vectors[UNSEEN] = 0
     forward(vectors, children, graph.rows, matrix, bias)
-    return vectors, children, np.searchsorted(kept, nodes)
 
-
-@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
-def embed(graph: MeaningGraph, weights: Weights, nodes: jax.Array) -> jax.Array:
-    """The vectors [..., D] of some nodes, differentiable in the weights."""
-
-    def compute(weights: Weights, nodes: np.ndarray) -> np.ndarray:
-        vectors, _, numbers = _vectors(graph, weights, np.asarray(nodes))
-        return vectors[numbers]
-
-    shape = jax.ShapeDtypeStruct((*nodes.shape, len(weights.bias)), weights.bias.dtype)
-    return jax.pure_callback(compute, shape, weights, nodes)
-
-
-def _embed_backward(graph: MeaningGraph, saved: tuple, incoming: jax.Array) -> tuple:
-    def compute(weights: Weights, nodes: np.ndarray, incoming: np.ndarray) -> Weights:
-        vectors, children, numbers = _vectors(graph, weights, np.asarray(nodes))
+    def pull_back(incoming: np.ndarray) -> Weights:
         gradients = np.zeros_like(vectors)
-        np.add.at(gradients, numbers, np.asarray(incoming))
-        _backward(vectors, children, np.array(weights.matrix), gradients)
+        np.add.at(gradients, numbers, incoming)
+        _backward(vectors, children, matrix, gradients)
         gradients[UNSEEN] = 0
-        inner, inputs = gradients[graph.rows :], vectors[children].reshape(-1, len(weights.matrix))
-        return Weights(gradients[: graph.rows], inputs.T @ inner, inner.sum(axis=0))  # type: ignore[arg-type]
+        inner, inputs = gradients[graph.rows :], vectors[children].reshape(-1, len(matrix))
+        return Weights(gradients[: graph.rows], inputs.T @ inner, inner.sum(axis=0))
 
-    return jax.pure_callback(compute, saved[0], *saved, incoming), None
-
-
-embed.defvjp(lambda graph, *inputs: (embed(graph, *inputs), inputs), _embed_backward)
+    return vectors[numbers], pull_back
 
 
 class MeaningVectors:

@@ -19,7 +19,7 @@ import penman
 from ml_collections import ConfigDict
 from penman.models.amr import model as amr_model
 
-from ccg.amr.graph import EMPTY, Node, identity, to_tree
+from ccg.amr.graph import EMPTY, TOO_DEEP, Node, identity, to_tree
 from ccg.amr.inventory import Inventory, check_entry
 from ccg.amr.logical_form import to_term
 from ccg.amr.recovery import recover
@@ -150,7 +150,13 @@ class AmrParser(Parser):
         settings = self.config.search
         count, margin = (settings.trees, settings.margin) if nbest == 1 else (8 * nbest, math.inf)
         found = [stage.search(sentences, beam, count, margin) for stage in self.first_stages]
-        forms = [self._forms(hypotheses) for hypotheses in zip(*found, strict=True)]
+        forms, too_deep = list[list[_Form]](), set()
+        for sentence, hypotheses in zip(sentences, zip(*found, strict=True), strict=True):
+            try:
+                forms.append(self._forms(hypotheses))
+            except RecursionError:
+                forms.append([])
+                too_deep.add(sentence)
         pairs = list(zip(sentences, forms, strict=True))
         asked = [self.stage_two.ask(form.root, s.tokens) for s, own in pairs for form in own]
         answers = iter(self.stage_two.answer(asked))
@@ -165,9 +171,8 @@ class AmrParser(Parser):
             ]
             if len(results) > 1:
                 results[0] = dataclasses.replace(results[0], alternatives=tuple(results[1:]))
-            parses.append(
-                results[0] if results else self._failure(sentence, "no word has a concept")
-            )
+            reason = TOO_DEEP if sentence in too_deep else "no word has a concept"
+            parses.append(results[0] if results else self._failure(sentence, reason))
         return parses
 
     def _forms(self, found: Sequence[Sequence[Hypothesis]]) -> list[_Form]:

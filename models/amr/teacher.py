@@ -54,6 +54,7 @@ _EDGE_FEATURES = """
     rule kind opener distance"""
 MODELS = ("word", "lexeme", "pair", "edge")
 _SKIP_SCORE = -12.0
+_CELL_BUDGET = 3000  # The beam times the sentence's length is at most this, which bounds the time.
 
 
 class Rows(NamedTuple):
@@ -177,6 +178,7 @@ class Teacher(StageOne):
         """Parses. A constrained chart is pruned much less, so that it keeps a correct tree."""
         tables, settings = self.inventory.tables, self.config.teacher
         beam = beam or (settings.gold_beam if constraint else settings.beam)
+        beam = beam if constraint else min(beam, _CELL_BUDGET // len(leaves.words))
         margin = np.inf if constraint else float(settings.cell_margin)
         constraint = constraint or cky.Constraint.free(len(leaves.words) - 1, tables)
         chart = cky.parse(tables, leaves, self.models["edge"], constraint, beam, margin)

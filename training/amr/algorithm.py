@@ -4,7 +4,6 @@ Each epoch takes, for every sentence, the teacher's tree that the network now sc
 raises the probability of that tree's actions.
 """
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ from ccg.semantic_grammar import Action
 from models.amr.actions import feature_keys
 from models.amr.features import Constants, binary_features, shift_features, unary_features
 from models.amr.lexical import Entries, unpack_fields
-from models.amr.meanings import MeaningGraph, embed
+from models.amr.meanings import MeaningGraph, Weights, embed
 from models.amr.network import Network, Tokens
 from models.amr.packing import lay_out, pack
 from models.amr.shift_reduce import ShiftReduce
@@ -50,7 +49,7 @@ def log_likelihoods(
     constants: Constants,
     tokens: Tokens,
     rows: jax.Array,
-    graph: MeaningGraph | None,
+    forms: jax.Array | None,
     key: jax.Array | None,
     **sizes: int,
 ) -> tuple[jax.Array, jax.Array]:
@@ -61,7 +60,7 @@ def log_likelihoods(
     """
     keys = (None,) * 4 if key is None else jax.random.split(key, 4)
     context, lexeme_scores, queries = network.prepare(constants, tokens, key=keys[0], **sizes)
-    frontier, nodes, action, proposal, template = Decisions.unpack(rows)  # type: ignore[arg-type]
+    frontier, _, action, proposal, template = Decisions.unpack(rows)  # type: ignore[arg-type]
     size, shifts = context.candidates.sign.shape
     at, fields = frontier.position[:size], tokens.fields[frontier.position[:size], proposal[:size]]
     template_scores = network.lexical.templates(constants.templates, queries[at], fields, keys[1])
@@ -79,7 +78,6 @@ def log_likelihoods(
         )
         own = own._replace(bias=own.bias * kept[at])
 
-    forms = embed(graph, network.meaning_weights(), nodes) if graph else None
     vector = network.configuration(constants, context, frontier, forms, keys[2])
     logits = network.logits(constants, context, frontier, vector)
     logits = logits.at[:size, shifts - 1].set((own.vector * vector[:size]).sum(axis=-1) + own.bias)
@@ -172,35 +170,46 @@ class Trainer:
         )
         sizes = {"lexemes": config.search.lexemes, "count": config.search.entries}
 
-        def score(weights: Any, tokens: Tokens, rows: jax.Array, key: jax.Array | None) -> Any:
-            return log_likelihoods(
-                nnx.merge(self.graph, weights, self.keys),
-                constants,
-                tokens,
-                rows,
-                self.meanings,
-                key,
-                **sizes,
-            )
+        def network(weights: Any) -> Network:
+            return nnx.merge(self.graph, weights, self.keys)
 
-        def loss(weights: Any, tokens: Tokens, rows: jax.Array, real: jax.Array, key: Any) -> Any:
-            totals = [
-                -jnp.where(real[: len(x)], x, 0).sum() for x in score(weights, tokens, rows, key)
-            ]
+        def score(
+            weights: Any, forms: Any, tokens: Tokens, rows: jax.Array, key: Any = None
+        ) -> Any:
+            return log_likelihoods(network(weights), constants, tokens, rows, forms, key, **sizes)
+
+        def loss(weights: Any, forms: Any, step: Any, tokens: Tokens, rows: Any, real: Any) -> Any:
+            key = jax.random.fold_in(jax.random.key(config.seed, impl="rbg"), step)
+            scores = score(weights, forms, tokens, rows, key)
+            totals = jnp.stack([-jnp.where(real[: len(x)], x, 0).sum() for x in scores])
             return (totals[0] + settings.lexical_weight * totals[1]) / len(tokens.tags), totals
 
-        @functools.partial(jax.jit, donate_argnums=0)
-        def step(state: TrainState, *batch: Any) -> tuple[TrainState, jax.Array]:
-            key = jax.random.fold_in(jax.random.key(config.seed, impl="rbg"), state.step)
-            gradients, totals = jax.grad(loss, has_aux=True)(state.weights, *batch, key)
+        def update(state: TrainState, gradients: Any, through_forms: Weights | None) -> TrainState:
+            if through_forms is not None:
+                _, place = jax.vjp(self._meaning_weights, state.weights)
+                gradients = jax.tree.map(jnp.add, gradients, *place(through_forms))
             updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.weights)
             weights = optax.apply_updates(state.weights, updates)
             decay = jnp.minimum(settings.averaging, state.step / (state.step + 9))
             average = optax.incremental_update(weights, state.average, 1 - decay)
-            return TrainState(weights, average, optimizer_state, state.step + 1), jnp.stack(totals)
+            return TrainState(weights, average, optimizer_state, state.step + 1)
 
-        self._step = step
-        self._score = jax.jit(lambda weights, tokens, rows: score(weights, tokens, rows, None)[0])
+        self._meaning_weights = jax.jit(lambda weights: network(weights).meaning_weights())
+        self._score = jax.jit(lambda *arguments: score(*arguments)[0])
+        self._gradients = jax.jit(jax.grad(loss, argnums=(0, 1), has_aux=True))
+        self._update = jax.jit(update, donate_argnums=0)
+
+    def _forms(self, weights: Any, rows: np.ndarray) -> tuple[Any, Callable[[Any], Any]]:
+        """The embeddings of the logical forms in some decisions, with their backward pass."""
+        if self.meanings is None:
+            return None, lambda _: None
+        return embed(self.meanings, self._meaning_weights(weights), Decisions.unpack(rows).nodes)
+
+    def _step(self, state: TrainState, tokens: Tokens, rows: np.ndarray, real: np.ndarray) -> Any:
+        forms, pull_back = self._forms(state.weights, rows)
+        found, totals = self._gradients(state.weights, forms, state.step, tokens, rows, real)
+        gradients, of_forms = found
+        return self._update(state, gradients, pull_back(jax.device_get(of_forms))), totals
 
     def generate(self, sentence: Proposed, trees: Sequence[Sequence[Action]]) -> Forest:
         return generate(sentence, trees, self.inventory, self.meanings)
@@ -221,7 +230,7 @@ class Trainer:
             ends = np.cumsum([len(forests[member].decisions) for member in members])
             scores = np.zeros(ends[-1] + 1)  # Padding writes to the last.
             for rows, index in parts:
-                scores[index] = self._score(weights, tokens, rows)
+                scores[index] = self._score(weights, self._forms(weights, rows)[0], tokens, rows)
             for member, own in zip(members, np.split(scores, ends), strict=False):
                 found[member] = [own[tree].sum() for tree in forests[member].trees]
         return found

@@ -7,13 +7,14 @@ from typing import Any
 from ccg.formats.penman import AmrExample
 from models.parser import Parser
 from training.amr import smatch
+from training.amr.breakdown import breakdown
 from training.amr.corpora import read_pairs
 
 
 def score(
-    parser: Parser, examples: Sequence[AmrExample], beam: int | None = None
+    parser: Parser, examples: Sequence[AmrExample], beam: int | None = None, *, parts: bool = False
 ) -> dict[str, Any]:
-    """Smatch with its precision and recall, and the share of each status, in percent."""
+    """Smatch, the share of each status and, with `parts`, a breakdown; all in percent."""
     parses = parser.parse([example.text for example in examples], beam=beam)
     graphs = [graph for parse in parses if (graph := parse.amr) is not None]
     statuses = [parse.status for parse in parses]
@@ -21,9 +22,11 @@ def score(
         s: round(100 * statuses.count(s) / len(parses), 2)
         for s in ("complete", "partial", "failed")
     }
-    return smatch.score(graphs, [e.graph for e in examples]) | shares | {"sentences": len(parses)}
+    gold = [example.graph for example in examples]
+    scores = smatch.score(graphs, gold) | shares | {"sentences": len(parses)}
+    return scores | {"breakdown": breakdown(graphs, gold)} if parts else scores
 
 
 def evaluate(parser: Parser, path: str | PathLike, beam: int | None = None) -> dict[str, Any]:
     """The parser's scores on a PENMAN file."""
-    return score(parser, read_pairs(path), beam)
+    return score(parser, read_pairs(path), beam, parts=True)

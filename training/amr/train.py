@@ -127,11 +127,16 @@ def make_trainer(corpus: Corpus, inventory: Inventory, config: ConfigDict, folde
     return Trainer(inventory, data, config, tagger)
 
 
-def _scores(parser: AmrParser, corpus: Corpus) -> dict[str, Any]:
+def _scores(parser: AmrParser, corpus: Corpus, *, parts: bool) -> dict[str, Any]:
     first, *others = corpus.dev
-    found = {"dev": score(parser, corpus.dev[first])}
-    found |= {f"dev_{name}": score(parser, corpus.dev[name]) for name in others}
-    return found | ({"test": score(parser, corpus.test)} if corpus.test else {})
+    sets = {
+        "dev": corpus.dev[first],
+        **{f"dev_{name}": corpus.dev[name] for name in others},
+        "test": corpus.test,
+    }
+    return {
+        name: score(parser, examples, parts=parts) for name, examples in sets.items() if examples
+    }
 
 
 def load_teacher(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[AmrParser, Path]:
@@ -168,8 +173,8 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     """Trains the parser, saves it in the work directory, and returns its scores."""
     corpus = load_corpus(config)
     parser, teacher, folder = fit(corpus, config, workdir)
-    return _scores(parser, corpus) | {
+    return _scores(parser, corpus, parts=True) | {
         "greedy": {"dev": score(parser, next(iter(corpus.dev.values())), beam=1)},
-        "teacher": _scores(teacher, corpus),
+        "teacher": _scores(teacher, corpus, parts=False),
         "ceilings": json.loads((folder / "ceilings.json").read_bytes()),
     }

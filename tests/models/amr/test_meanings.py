@@ -1,5 +1,3 @@
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -80,16 +78,14 @@ def test_a_node_is_the_recursive_embedding_of_its_real_logical_form(embedded):
     )
     assert len(set(nodes)) > 100
     assert MeaningVectors(graph, weights)(nodes) == pytest.approx(expected, abs=1e-6)
-    assert np.asarray(embed(graph, jax.tree.map(jnp.asarray, weights), nodes)) == pytest.approx(
-        expected, abs=1e-4
-    )
+    assert embed(graph, weights, nodes)[0] == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_gradient_matches_finite_differences(embedded):
     graph, _, weights, steps = embedded
     rng, nodes = np.random.default_rng(1), np.array([node for node, _ in steps])
     probe = rng.normal(size=(len(nodes), SIZE))
-    gradient = jax.jit(jax.grad(lambda w: (embed(graph, w, nodes) * probe).sum()))(weights)
+    gradient = embed(graph, weights, nodes)[1](probe)
     for field, array in weights._asdict().items():
         step = 1e-6 * rng.normal(size=array.shape)
         up, down = (
@@ -97,5 +93,5 @@ def test_the_gradient_matches_finite_differences(embedded):
             for s in (step, -step)
         )
         assert (np.asarray(getattr(gradient, field)) * step).sum() == pytest.approx(
-            (up - down) / 2, rel=2e-3
+            (up - down) / 2, rel=1e-5
         )
