@@ -39,6 +39,7 @@ from ccg.search.astar_outside import NO_CHART, build_chart
 from ccg.search.rule_table import NONE, Rules
 
 BEAM = "beam search is not exact"
+_EVERYTHING = INFINITE // 2  # The bound of a chart that holds every parse.
 _LOOKAHEAD = 32  # While it waits, a search of this many explored items may explore one more.
 
 
@@ -102,7 +103,9 @@ class GlobalSearch:
         goals = np.empty(self.nbest, np.int32)
         kept = np.zeros((length + 1, length + 1) if self.beam else (0, 0), np.int32)
         chart, bound, built = NO_CHART, 0, 0
-        deepens, reach = self.outside and not self.beam, fallback.costs[0]
+        deepens = self.outside and not self.beam
+        reach = floor = fallback.costs[0]
+        dearest = int(tags.costs[slice(*tags.starts[sentence : sentence + 2])].max(axis=1).sum())
         outcome = NEEDS_BOUNDS
         while outcome not in (DONE, EXHAUSTED, AT_LIMIT):
             if outcome == WAITING:
@@ -112,8 +115,11 @@ class GlobalSearch:
                     break
                 forest = larger
             else:
+                if reach >= _EVERYTHING:
+                    break  # What is left on the agenda is part of no parse.
                 if deepens and reach >= bound:
-                    wanted = reach + round(self.depth * SCALE)
+                    wanted = reach + max(round(self.depth * SCALE), (bound - floor) // 2, 1)
+                    wanted = _EVERYTHING if wanted >= dearest else wanted
                     deeper = build_chart(rules, tags, sentence, wanted, self.max_edges)
                     deepens = deeper is not None
                     if deeper is not None:

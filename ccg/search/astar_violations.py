@@ -259,7 +259,7 @@ def _advance(
                 return WAITING
             ahead -= 1
         if min(best, rival) > progress.stop_at:
-            return DONE
+            return WAITING if state.pending else DONE
         chosen, made = index if wrong else waiting[place], state.made
         if not explore(rules, forest, chosen):
             return NEEDS_ROOM

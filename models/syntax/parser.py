@@ -189,17 +189,23 @@ class SyntaxParser(Parser):
             parses.append(ranked[-1])
         return parses
 
-    def explain(self, tokens: Sequence[str], subtree: Derivation) -> list[StepScore]:
-        """What each step of a derivation, of all or part of a sentence, costs in that sentence."""
+    def explain(
+        self, tokens: Sequence[str], subtree: Derivation, start: int | None = None
+    ) -> list[StepScore]:
+        """What each step of a derivation, of all or part of a sentence, costs in that sentence.
+
+        `start` moves the derivation to begin at that token.
+        """
+        start = subtree.start if start is None else start
         if self.model is None:
             raise CcgError("this parser has no global model")
         steps = list(subtree.steps())
         codes = [self.table.code(step) for step in steps]
-        if UNKNOWN_CODE in codes or subtree.end > len(tokens):
+        if UNKNOWN_CODE in codes or not 0 <= start <= len(tokens) - subtree.end + subtree.start:
             raise CcgError("the grammar cannot derive that subtree in this sentence")
         tagging = self.tagger([tokens], beta=0.0, limit=len(self.table.tags))
         scorer = self.model.scorer([tokens], tagging, self.config.search.global_weight)
-        [costs] = step_costs(self.table, tagging.supertags, scorer, [(subtree.start, codes)])
+        [costs] = step_costs(self.table, tagging.supertags, scorer, [(start, codes)])
         penalties = (np.array(costs).T / SCALE).tolist()
         return [StepScore(step, *both) for step, both in zip(steps, penalties, strict=True)]
 
@@ -229,9 +235,9 @@ class SyntaxParser(Parser):
     def restore(cls, folder: Path) -> SyntaxParser:
         opened = ModelFolder(folder, cls.kind)
         tagger, grammar = Tagger.restore(opened), Grammar.from_json(opened.json("grammar.json"))
-        if "global.safetensors" not in opened:
-            return cls(opened.config, tagger, RuleTable(grammar, tagger.tags))
         table = RuleTable(grammar, tagger.tags)
+        if "global.safetensors" not in opened:
+            return cls(opened.config, tagger, table)
         if [category.text for category in table.categories] != opened.json("categories.json.gz"):
             raise CcgError(f"the model in {folder} was trained under other rules; train it again")
         return cls(opened.config, tagger, table, GlobalModel.restore(opened, table))

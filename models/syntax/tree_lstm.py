@@ -138,7 +138,8 @@ def node_inputs(
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
     """What the nodes of a table take from anywhere but their children.
 
-    Returns `x` then the score's bias [K, X + 1], states [K, 2, 2H], and [K, 2, 1] whether a child's state replaces each.
+    Returns `x` then the score's bias [K, X + 1], input states [K, 2, 2H], and [K, 2, 1] whether
+    a child's state replaces each.
     """
     nodes = Nodes(*table.T)
     leaf, binary = nodes.right == NONE, nodes.left != NONE

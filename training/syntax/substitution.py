@@ -69,7 +69,7 @@ class Substitution:
     def __call__(
         self, rate: float, max_length: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Lengths, tokens' numbers and heads, with one phrase replaced in `rate` of the sentences."""
+        """Lengths, tokens' numbers and heads, with a phrase replaced in `rate` of the sentences."""
         lengths, tokens, heads = [], [], []
         draws = rng.random((len(self.choices), 3)).tolist()
         for sentence, (choices, (chance, a, b)) in enumerate(zip(self.choices, draws, strict=True)):

@@ -24,6 +24,7 @@ from ccg.textio import write_atomically
 from models.storage import ModelFolder, save_model
 from models.syntax.parser import SyntaxParser, check_search
 from models.syntax.tagger import Tagger, Tagging
+from models.syntax.tree_lstm import CONTEXTS
 from training.loop import make_optimizer, progress, report
 from training.syntax.corpora import Corpus, Example, load_corpus
 from training.syntax.embeddings import read_embeddings
@@ -123,6 +124,14 @@ def _check(config: ConfigDict) -> None:
     check_search(config.search)
     ViolationSearch(config.train.violations)
     make_optimizer(config.train, 1)
+    if config.global_model.context not in CONTEXTS:
+        raise CcgError(f"global_model.context must be one of {', '.join(CONTEXTS)}")
+    if min(config.tagger.epochs, config.tagger.batch_rows, config.train.batch_tokens) < 1:
+        raise CcgError("tagger.epochs, tagger.batch_rows and train.batch_tokens must be positive")
+    if config.train.epochs < 0 or config.train.max_forest < 1 or not 0 <= config.train.average < 1:
+        raise CcgError("train needs epochs >= 0, max_forest >= 1 and 0 <= average < 1")
+    if config.jackknife.folds and (config.jackknife.folds < 2 or config.jackknife.epochs < 1):
+        raise CcgError("jackknife needs no folds, or at least two folds and one epoch")
 
 
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
@@ -131,8 +140,8 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     return train_with(Stages(config, load_corpus(config.corpus, config.path), workdir))
 
 
-def train_with(stages: Stages) -> dict[str, Any]:
-    """`train`, with the taggers that `stages` supplies."""
+def fit(stages: Stages) -> tuple[SyntaxParser, dict[str, float]]:
+    """The trained parser as it was saved, and facts about its training data."""
     config, corpus, workdir, began = stages.config, stages.corpus, stages.workdir, time.monotonic()
     table = RuleTable(make_grammar(config.grammar, corpus.train), stages.tags)
     report(
@@ -156,6 +165,11 @@ def train_with(stages: Stages) -> dict[str, Any]:
         )
     parser.save(workdir.path)
     report(f"Trained in {(time.monotonic() - began) / 60:.1f} minutes")
-    saved = SyntaxParser.restore(workdir.path)  # Score the weights as they were rounded.
-    splits = {"dev": corpus.dev, **corpus.tests}
+    return SyntaxParser.restore(workdir.path), facts
+
+
+def train_with(stages: Stages) -> dict[str, Any]:
+    """`train`, with the taggers that `stages` supplies."""
+    saved, facts = fit(stages)
+    splits = {"dev": stages.corpus.dev, **stages.corpus.tests}
     return {"train": facts} | {name: evaluate_examples(saved, xs) for name, xs in splits.items()}

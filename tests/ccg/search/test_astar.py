@@ -288,7 +288,8 @@ def test_the_violation_loss_matches_its_definition(table, update, total):
 
 def test_a_margin_adds_violations_and_patience_caps_them(table):
     tags, parses = problem(2)
-    tags, gold = tags.select([9]), [gold_steps(table, parses[9][0])]
+    tree = min(parses[9], key=functools.partial(tag_cost, tags, 9))
+    tags, gold = tags.select([9]), [gold_steps(table, tree)]
     plain = ViolationSearch(limits=Limits(forest=100_000))
 
     def count(**options):
