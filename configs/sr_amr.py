@@ -153,7 +153,7 @@ def _paper(config: ConfigDict) -> None:
         fragment_cost=1000.0,
         conjoin_fragments=True,
         trees=100,
-        margin=20.0,
+        margin=10.0,
         stage_two_weight=1.0,
     )
 
@@ -166,6 +166,8 @@ def get_config(spec: str = "") -> ConfigDict:
         if name not in (*CORPORA, "paper"):
             raise ValueError(f"unknown name {name!r}; choose from {', '.join(CORPORA)} and paper")
         config.corpus = name if name in CORPORA else config.corpus
+    if config.corpus in ("sample", "open"):
+        config.training.epochs = 20
     if "paper" in names:
         _paper(config)
     return config.lock()

@@ -59,6 +59,7 @@ class Study:
         self.folder, self.name, self.seeds, self.overrides = folder, corpus, range(seeds), overrides
         self.corpus = load_corpus(self._workdir(DEFAULT, 0)[0])
         self.model = functools.cache(self._model)
+        self._remembering = functools.cache(self._remember)
 
     def _workdir(self, variant: str, seed: int) -> tuple[Any, Workdir]:
         presets, changes = VARIANTS[variant]
@@ -76,13 +77,21 @@ class Study:
                 )
                 return AmrParser(config, [stage], teacher.stage_two)
             return teacher
-        if variant.startswith("ensemble-"):
-            members = [self.model(variant.removeprefix("ensemble-"), seed) for seed in self.seeds]
-            return AmrParser.ensemble(members)
         config, workdir = self._workdir(variant, seed)
         if not (workdir.path / MANIFEST).exists():
             fit(self.corpus, config, workdir)
         return AmrParser.restore(workdir.path)
+
+    def _remember(self, variant: str, seed: int) -> AmrParser:
+        """The model, keeping its searches' results so that an ensemble need not repeat them."""
+        if variant.startswith("ensemble-"):
+            members = [self._remembering(variant.removeprefix("ensemble-"), n) for n in self.seeds]
+            return AmrParser.ensemble(members)
+        parser = self.model(variant, seed).with_search()
+        search = functools.cache(self.model(variant, seed).first_stages[0].search)
+        stage: Any = parser.first_stages[0]
+        stage.search = lambda sentences, *options: search(tuple(sentences), *options)
+        return parser
 
     def scores(
         self, variant: str, seed: int = 0, beam: int | None = None, part: str = "dev"
@@ -90,7 +99,7 @@ class Study:
         path = self.folder / "scores" / f"{variant}-{seed}-{beam or 'default'}-{part}.json"
         if not path.exists():
             examples = self.corpus.test if part == "test" else next(iter(self.corpus.dev.values()))
-            write_atomically(path, to_json(score(self.model(variant, seed), examples, beam)))
+            write_atomically(path, to_json(score(self._remembering(variant, seed), examples, beam)))
             report(f"{path.stem}: {json.loads(path.read_bytes())['smatch']}")
         return json.loads(path.read_bytes())
 

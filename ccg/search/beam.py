@@ -36,12 +36,14 @@ class State(NamedTuple):
     Attributes:
       items: [N, B, fields] Packed configurations.
       scores: [N, B] The log probability of reaching each; -inf for an empty slot.
+      best: [B] The score of the best complete parse so far.
       step: How many actions the configurations now on the beams have taken.
       alive: Whether any beam still has a configuration.
     """
 
     items: Any
     scores: Any
+    best: Any
     step: Any
     alive: Any
 
@@ -52,7 +54,7 @@ def start(origins: jax.Array | np.ndarray, beam: int, max_length: int) -> State:
     empty = Item(*[0] * len(Item._fields))._replace(head=origins, start=origins, end=origins).pack()
     items = jnp.zeros((rows, *empty.shape), jnp.int32).at[0].set(empty)
     scores = jnp.full((rows, len(origins)), -jnp.inf).at[0].set(0.0)
-    return State(items, scores, jnp.int32(0), jnp.bool_(True))
+    return State(items, scores, scores[-1], jnp.int32(0), jnp.bool_(True))
 
 
 def _stack(items: jax.Array, rows: jax.Array) -> tuple[Item, ...]:
@@ -71,10 +73,11 @@ def on_beams(state: State, beam: int) -> tuple[Item, ...]:
 
 def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
     """Gives the first of each set of equal configurations their summed probability."""
-    alive = scores > -jnp.inf
-    same = (signatures[:, :, None] == signatures[:, None, :]) & alive[:, None, :]
-    total = jax.nn.logsumexp(jnp.where(same, scores[:, None, :], -jnp.inf), axis=-1)
-    return jnp.where(alive & (same.argmax(axis=-1) == jnp.arange(scores.shape[1])), total, -jnp.inf)
+    slots = jnp.arange(scores.shape[1])
+    first = jnp.where(signatures[:, :, None] == signatures[:, None], slots, len(slots)).min(axis=-1)
+    shares = jnp.exp(scores - jnp.take_along_axis(scores, first, axis=1))  # The first is the best.
+    sentences, shares = jnp.arange(len(scores))[:, None], jnp.where(scores > -jnp.inf, shares, 0)
+    return scores + jnp.log(jnp.zeros_like(scores).at[sentences, first].add(shares))
 
 
 def advance(
@@ -84,8 +87,12 @@ def advance(
     stops: jax.Array,
     score_fn: ScoreFn,
     beam: int,
+    margin: float = np.inf,
 ) -> State:
-    """Takes one action on every beam. Sentence `b` ends before the token `stops[b]`."""
+    """Takes one action on every beam. Sentence `b` ends before the token `stops[b]`.
+
+    A configuration is dropped once it is `margin` below a complete parse.
+    """
     first = state.step * beam
     frontier = observe(on_beams(state, beam), stops[:, None])
     legal = legal_actions(tables, candidates, frontier)
@@ -100,10 +107,13 @@ def advance(
     origins = Item.unpack(state.items[0]).start[:, None]
     new = transition(tables, candidates, _stack(state.items, rows), rows, action, origins)
     scores = scores if beam == 1 else _merge(scores, new.signature)
+    best = jnp.maximum(state.best, jnp.where(new.sign == ROOT, scores, -jnp.inf).max(axis=1))
+    scores = jnp.where(scores >= best[:, None] - margin, scores, -jnp.inf)
     packed = jnp.where((scores > -jnp.inf)[..., None], new.pack(), 0).swapaxes(0, 1)
     return State(
         jax.lax.dynamic_update_slice_in_dim(state.items, packed, first + beam, axis=0),
         jax.lax.dynamic_update_slice_in_dim(state.scores, scores.T, first + beam, axis=0),
+        best,
         state.step + 1,
         (scores > -jnp.inf).any(),
     )
@@ -118,11 +128,12 @@ def search(
     *,
     beam: int,
     max_length: int,
+    margin: float = np.inf,
 ) -> State:
     """Advances until no beam has a legal action. Sentence `b` is `origins[b]` to `stops[b]`."""
     return jax.lax.while_loop(
         lambda state: state.alive,
-        lambda state: advance(state, tables, candidates, stops, score_fn, beam),
+        lambda state: advance(state, tables, candidates, stops, score_fn, beam, margin),
         start(origins, beam, max_length),
     )
 

@@ -5,7 +5,7 @@ group, or the group's placeholder if it has none. Multiplying the whole by the b
 the sum of each group's product, so a group is computed only for the actions that have it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import jax
 import jax.numpy as jnp
@@ -65,16 +65,29 @@ class ActionEmbedding(nnx.Module):
         )
         self.bilinear = nnx.Param(glorot(rngs.params(), (sum(sizes.values()), output_size)))
 
-    def __call__(self, features: Features) -> jax.Array:
-        """The vectors [..., output_size] of the actions that the features describe."""
-        total, first = jnp.zeros(()), 0
+    def _groups(self, features: Features) -> Iterator[tuple[jax.Array, jax.Array]]:
+        """Each group's part of `φ(a)`, and its rows of `W`."""
+        first = 0
         for name in sorted(self.tables):
             table, keys, rows = self.tables[name][...], self.keys[name][...], []
             for key in feature_keys(features, name):
                 bucket = keys[key & len(keys) - 1]
                 row = jnp.where(bucket[..., 0] == key[..., None], bucket[..., 1], -1).max(axis=-1)
                 rows.append(jnp.where(row[..., None] >= 0, table[row], 0))
-            block = self.bilinear[first : first + table.shape[1]]
-            total += (sum(rows) / len(rows) if rows else table[-1]) @ block
+            mean = sum(rows[1:], rows[0]) / len(rows) if rows else table[-1]
+            yield mean, self.bilinear[first : first + table.shape[1]]
             first += table.shape[1]
+
+    def __call__(self, features: Features) -> jax.Array:
+        """`φ(a)ᵀ W` [..., O], for actions that many configurations will score."""
+        return sum((part @ block for part, block in self._groups(features)), jnp.zeros(()))
+
+    def logits(self, features: Features, vector: jax.Array) -> jax.Array:
+        """`φ(a)ᵀ W F` [..., A], for A actions of each configuration's `vector` [..., O]."""
+        total = jnp.zeros(())
+        for part, block in self._groups(features):
+            if part.ndim <= 2:  # The same for every configuration.
+                total += vector @ (jnp.atleast_2d(part) @ block).T
+            else:
+                total += (part * (vector @ block.T)[..., None, :]).sum(axis=-1)
         return total

@@ -225,13 +225,11 @@ class Network(nnx.Module):
         self, constants: Constants, context: Context, frontier: Frontier, vector: jax.Array
     ) -> jax.Array:
         """The logits [..., actions] of configurations whose vectors are `vector` [..., O]."""
-        actions = (
-            context.shifts.vector[frontier.position],
-            self.actions(binary_features(constants, context.tags, frontier)),
-            self.actions(unary_features(constants, context.tags, frontier)),
+        shifts = jax.tree.map(lambda array: array[frontier.position], context.shifts)
+        rules = [
+            self.actions.logits(features(constants, context.tags, frontier), vector)
+            for features in (binary_features, unary_features)
+        ]
+        return jnp.concatenate(
+            [(shifts.vector * vector[..., None, :]).sum(-1) + shifts.bias, *rules], -1
         )
-        shift, *rules = (
-            vector @ a.T if a.ndim == 2 else (a * vector[..., None, :]).sum(axis=-1)
-            for a in actions
-        )
-        return jnp.concatenate([shift + context.shifts.bias[frontier.position], *rules], axis=-1)

@@ -45,6 +45,7 @@ class _Problem(NamedTuple):
     spans: Any
     may_skip: Any
     temperature: Any
+    margin: Any
 
     @property
     def candidates(self) -> Candidates:
@@ -74,7 +75,9 @@ def _prepare(
 def _search(graph: Any, problem: _Problem, **sizes: int) -> beam_search.State:
     tables, score_fn = problem.constants.tables, problem.scorer(graph)
     origins, stops = problem.spans
-    return beam_search.search(tables, problem.candidates, origins, stops, score_fn, **sizes)
+    return beam_search.search(
+        tables, problem.candidates, origins, stops, score_fn, margin=problem.margin, **sizes
+    )
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
@@ -82,7 +85,9 @@ def _advance(
     graph: Any, problem: _Problem, state: beam_search.State, forms: jax.Array, beam: int
 ) -> tuple[beam_search.State, jax.Array]:
     tables, score_fn = problem.constants.tables, problem.scorer(graph, forms)
-    state = beam_search.advance(state, tables, problem.candidates, problem.spans[1], score_fn, beam)
+    state = beam_search.advance(
+        state, tables, problem.candidates, problem.spans[1], score_fn, beam, problem.margin
+    )
     return state, beam_search.on_beams(state, beam)[0].pack()
 
 
@@ -189,7 +194,13 @@ class ShiftReduce(StageOne):
                 size = _round_up(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
                 problem = _Problem(
-                    self._weights, self._constants, context, padded, may_skip, settings.temperature
+                    self._weights,
+                    self._constants,
+                    context,
+                    padded,
+                    may_skip,
+                    settings.temperature,
+                    margin,
                 )
                 if self.network.semantic_size:
                     entry_fns = [functools.partial(entry, member) for member in part]
