@@ -20,13 +20,15 @@ from training.workdir import Workdir, to_json
 def get_config() -> ConfigDict:
     """The parser's config, with a larger tagger and the sections that distil it."""
     config = parser_config("ud_english").unlock()
-    config.grammar.min_tag_count = 4
+    config.grammar.update(min_tag_count=4, min_rule_count=16)
     config.tagger.words.update(min_word_count=10, min_feature_count=40)
     config.tagger.encoder.update(word_size=80, feature_size=16, hidden_size=128, layers=3)
     config.tagger.encoder.update(dropout=0.1, hidden_dropout=0.1, word_dropout=0.05)
+    config.tagger.encoder.locked_dropout = False
     config.tagger.update(attention_size=64, hidden_size=192, pos_weight=0.3, head_weight=0.5)
     config.tagger.update(optimizer="adamw", learning_rate=6e-3, l2=0.03, schedule="linear")
-    config.train.update(epochs=3, margin=1.0, patience=5, power=0.5)
+    config.train.update(epochs=2, average=0.995)
+    config.search.global_weight = 0.6
     config.teacher = {
         "encoder": "FacebookAI/roberta-base",  # On the Hugging Face hub, or a folder.
         "layers": 10,  # Its lowest layers are kept.

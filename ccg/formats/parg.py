@@ -31,7 +31,8 @@ def format_parg(name: str, tokens: Sequence[str], dependencies: Sequence[Depende
 
 def read_parg(path: str | PathLike) -> Iterator[tuple[str, list[Dependency]]]:
     """Each sentence's id and dependencies."""
-    name, found, number = None, [], 0
+    name, number = None, 0
+    found: list[Dependency] = []
     for number, line in enumerate(read_lines(path), 1):
         fields = line.split()
         if not fields:

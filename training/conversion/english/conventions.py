@@ -30,7 +30,8 @@ _PREPOSITIONAL_VERBS = {
     "for": "ask apply call care head hope look pay search thank vote wait",
     "in": "arrive believe engage invest involve lie participate put result sit specialize stand",
     "like": "act feel look seem smell sound taste",
-    "on": "base comment concentrate count depend focus insist knock lie put rely sit spend stand work",
+    "on": "base comment concentrate count depend focus insist knock lie put rely sit "
+    "spend stand work",
     "with": "agree associate charge compare comply cover deal disagree do fill "
     "flirt impress meet provide replace share speak talk",
 }
