@@ -103,7 +103,7 @@ def _defaults() -> ConfigDict:
         "depth": 3.0,  # Of the outside heuristic's chart, in nats; 0 for the paper's heuristic.
         "gold_weight": 0.2,  # Of a loss on the gold nodes' own penalties.
         "power": 0.0,  # A sentence's violations are divided by their number to this power.
-        "reach": 0.0,  # Skip violations larger than this many nats; 0 for none.
+        "reach": 0.0,  # A gold tag that costs more nats is given, not searched for; 0 for never.
         "max_forest": 500,  # A sentence's search stops at this many explored subtrees.
         "max_length": 70,  # Longer sentences are left out.
         "batch_tokens": 448,  # For each update, and at least one sentence.

@@ -37,7 +37,7 @@ from ccg.search.astar_forest import (
     tighten,
 )
 from ccg.search.astar_outside import NO_CHART, build_chart
-from ccg.search.rule_table import NONE, Rules
+from ccg.search.rule_table import NONE, UNKNOWN_CODE, Rules
 
 UPDATES = ("all", "max", "greedy")
 PAST_FIRST_PARSE = round(np.log(1000) * SCALE)  # How far search goes on after a wrong parse.
@@ -47,10 +47,7 @@ _LOOKAHEAD = 16  # Wrong items that may be explored while others wait for their 
 GOLD = np.dtype([("code", "i4"), ("parent", "i4"), ("token", "i4")])
 _VIOLATION = np.dtype([("wrong", "i8"), ("gold", "i8"), ("size", "i8")])
 _PROGRESS = np.dtype(
-    [
-        (name, "i8")
-        for name in ("seen", "waiting", "streak", "stop_at", "margin", "patience", "reach")
-    ]
+    [(name, "i8") for name in ("seen", "waiting", "streak", "stop_at", "margin", "patience")]
 )
 
 
@@ -86,8 +83,6 @@ class ViolationSearch:
       gold_weight: Adds this multiple of the gold nodes' costs to the loss, since whatever the best
         parse costs, decoding must explore every subtree that costs less.
       power: A sentence's violations are divided by their number to this power.
-      reach: If not 0, a gold subtree that loses by more nats than this is explored at once. Such
-        tagging errors cannot be mended, and would drown the violations that can.
     """
 
     update: str = "all"
@@ -97,7 +92,6 @@ class ViolationSearch:
     outside: float = 0.0
     gold_weight: float = 0.0
     power: float = 0.0
-    reach: float = 0.0
 
     def __post_init__(self) -> None:
         if self.update not in UPDATES:
@@ -167,7 +161,6 @@ class ViolationSearch:
             INFINITE,
             round(self.margin * SCALE),
             self.patience or INFINITE,
-            round(self.reach * SCALE) or INFINITE,
         )
         progress = np.array([options], _PROGRESS)
         own = (gold, leaves, waiting, violations, progress)
@@ -182,6 +175,23 @@ class ViolationSearch:
         items = forest.items[: state["made"]]
         gold_nodes = items["node"][(items["gold"] != NONE) & (items["node"] != NONE)]
         return violations[: state["found"]], gold_nodes, int(state["explored"])
+
+
+def forgive(tags: Supertags, gold: Sequence[np.ndarray], reach: float) -> Supertags:
+    """The tags, where a word whose gold tag costs over `reach` nats has that tag alone.
+
+    The global model cannot mend such errors, and their violations would drown those it can.
+    """
+    leaves = [
+        steps["code"][steps["token"] != NONE] if len(steps) else np.full(length, UNKNOWN_CODE)
+        for steps, length in zip(gold, tags.lengths, strict=True)
+    ]
+    codes = np.concatenate(leaves)
+    listed = np.arange(tags.ids.shape[1]) < tags.counts[:, None]
+    near = (listed & (tags.ids == ~codes[:, None]) & (tags.costs <= reach * SCALE)).any(axis=1)
+    given, ids = ~near & (codes != UNKNOWN_CODE), tags.ids.copy()
+    ids[given, 0] = ~codes[given]
+    return tags._replace(ids=ids, counts=np.where(given, 1, tags.counts).astype(np.int32))
 
 
 @kernel
@@ -252,7 +262,7 @@ def _advance(
                 request(forest, requests, index)
             drop(forest)
             best = INFINITE
-        wrong = 0 <= rival - best <= progress.reach and progress.streak < progress.patience
+        wrong = best <= rival and progress.streak < progress.patience
         if state.pending:
             # Every wrong item that outranks the gold one is explored before it, in whatever order.
             if gold_pending or not (ahead and wrong) or items[index].node == NONE:

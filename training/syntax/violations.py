@@ -12,7 +12,7 @@ import optax
 from ccg.errors import CcgError
 from ccg.search.astar import local_search
 from ccg.search.astar_forest import Limits
-from ccg.search.astar_violations import ViolationSearch
+from ccg.search.astar_violations import ViolationSearch, forgive
 from models.syntax.global_model import GlobalModel, TreeScorer
 from models.syntax.packing import ROW, split
 from models.syntax.parser import SyntaxParser
@@ -61,22 +61,16 @@ def train_global(
     search = ViolationSearch(
         options.violations,
         Limits(options.max_forest, config.search.max_agenda, config.search.max_nodes),
-        *(
-            options.margin,
-            options.patience,
-            options.depth,
-            options.gold_weight,
-            options.power,
-            options.reach,
-        ),
+        *(options.margin, options.patience, options.depth, options.gold_weight, options.power),
     )
     lengths = tagging.supertags.lengths
     usable = np.flatnonzero((lengths <= options.max_length) & [len(steps) > 0 for steps in gold])
     if not len(usable):
         raise CcgError("no training sentence has an oracle tree under this grammar")
+    tags = forgive(tagging.supertags, gold, options.reach) if options.reach else tagging.supertags
     floors = np.zeros(len(gold), int)
     if options.depth:
-        floors[:] = [r.costs[0] for r in local_search(rules, tagging.supertags, unary_penalty=0)]
+        floors[:] = [r.costs[0] for r in local_search(rules, tags, unary_penalty=0)]
     featurizer = fit_featurizer(config.global_model.words, sentences, vectors or ())
     model = GlobalModel.create(config.global_model, featurizer, parser.table, config.seed)
     if vectors:
@@ -109,7 +103,7 @@ def train_global(
             (weights, context), back = _encode(state[0], tokens, rng.integers(1 << 31))
             scorer = TreeScorer(weights, context, model.recursive)
             trees = [gold[at] for at in batch]
-            found = search(rules, part.supertags, scorer, trees, floors[batch].tolist())
+            found = search(rules, tags.select(batch), scorer, trees, floors[batch].tolist())
             totals += found.loss, found.count, found.explored
             if found.weights.any():
                 replay = record(scorer, found.nodes, found.weights)
