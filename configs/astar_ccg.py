@@ -82,7 +82,12 @@ def _defaults() -> ConfigDict:
     config.global_model = {
         "words": _words(affix_length=0),
         "encoder": _encoder(
-            word_size=48, hidden_size=64, layers=1, dropout=0.3, hidden_dropout=0.1
+            word_size=48,
+            hidden_size=64,
+            layers=1,
+            dropout=0.3,
+            hidden_dropout=0.1,
+            word_dropout=0.3,
         ),
         # What leaves see: the `sentence`, their `word` alone, or `none`. With `span`, every node
         # reads the sentence encoder at its edges instead of its children.
@@ -92,18 +97,18 @@ def _defaults() -> ConfigDict:
         "hint_size": 32,  # The encoder reads the tagger's best tags, embedded; 0 for not.
         "head_hints": True,  # Nodes read the tagger's attention between their head words.
         "per_rule_weights": False,  # Each kind of rule has its own weights, not just its own bias.
-        "output_bias": 3.0,  # Its first value, so that an untrained node costs little; 0 for none.
+        "output_bias": 2.0,  # Its first value, so that an untrained node costs little; 0 for none.
     }
 
     config.train = {
-        "epochs": 6,  # With 0 there is no global model.
+        "epochs": 5,  # With 0 there is no global model.
         "violations": "all",  # Learn from `all`, the largest (`max`) or the first (`greedy`).
-        "margin": 1.0,  # Nats by which a gold subtree must win.
-        "patience": 8,  # Explore a gold subtree after this many violations in a row; 0 for never.
+        "margin": 2.0,  # Nats by which a gold subtree must win.
+        "patience": 12,  # Explore a gold subtree after this many violations in a row; 0 for never.
         "depth": 3.0,  # Of the outside heuristic's chart, in nats; 0 for the paper's heuristic.
-        "gold_weight": 0.2,  # Of a loss on the gold nodes' own penalties.
+        "gold_weight": 0.05,  # Of a loss on the gold nodes' own penalties.
         "power": 0.0,  # A sentence's violations are divided by their number to this power.
-        "reach": 0.0,  # A gold tag that costs more nats is given, not searched for; 0 for never.
+        "reach": 2.5,  # A gold tag that costs more nats is given, not searched for; 0 for never.
         "max_forest": 500,  # A sentence's search stops at this many explored subtrees.
         "max_length": 70,  # Longer sentences are left out.
         "batch_tokens": 448,  # For each update, and at least one sentence.
@@ -122,7 +127,7 @@ def _defaults() -> ConfigDict:
         "max_tags": 50,  # For each word.
         "unary_penalty": 0.1,  # In the local parser.
         "attachment_penalty": 1e-5,  # The local parser's tie-break for low attachment.
-        "global_weight": 0.6,  # Multiplies the global model's scores.
+        "global_weight": 0.5,  # Multiplies the global model's scores.
         "heuristic": "outside",  # `outside`, from the local chart, or the paper's best `tags`.
         "depth": 3.0,  # By how many nats that chart deepens at a time.
         "max_forest": 50_000,  # Back off to the local parse at this many explored subtrees,

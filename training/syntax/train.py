@@ -16,7 +16,7 @@ from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
 from ccg.formats.auto import format_auto
-from ccg.search.agenda import starts
+from ccg.search.agenda import Supertags, starts
 from ccg.search.astar_violations import GOLD, ViolationSearch
 from ccg.search.rule_table import RuleTable
 from ccg.syntax.grammar import CCGBANK, Grammar
@@ -93,13 +93,23 @@ class Stages:
     def held_out(self) -> Tagging:
         """Each training sentence's scores from a tagger that did not see it."""
         train, options, search = self.corpus.train, self.config.jackknife, self.config.search
-        folds, parts = fold_members(len(train), options.folds), []
-        for number, members in enumerate(folds, 1):
-            rest = [train[at] for at in np.setdiff1d(np.arange(len(train)), members)]
-            tagger = self._tagger(f"fold{number}", rest, (), options.epochs, options.folds)
-            sentences = [train[at].tokens for at in members]
-            parts.append(tagger(sentences, beta=search.beta, limit=search.max_tags))
-        return Tagging.concatenate(parts, np.concatenate(folds))
+
+        def make(folder: Path) -> None:
+            folds, parts = fold_members(len(train), options.folds), []
+            for number, members in enumerate(folds, 1):
+                rest = [train[at] for at in np.setdiff1d(np.arange(len(train)), members)]
+                tagger = self._tagger(f"fold{number}", rest, (), options.epochs, options.folds)
+                sentences = [train[at].tokens for at in members]
+                parts.append(tagger(sentences, beta=search.beta, limit=search.max_tags))
+            tags, pos, heads = Tagging.concatenate(parts, np.concatenate(folds))
+            arrays = tags._asdict() | {"pos": pos, "heads": heads}
+            write_atomically(folder / ARRAYS, safetensors.numpy.save(arrays))
+
+        taggers = [self.data, self.config.tagger, len(self.tags), self.config.seed, options]
+        folder = self.workdir.stage("held_out", [*taggers, search.beta, search.max_tags], make)
+        arrays = safetensors.numpy.load_file(folder / ARRAYS)
+        pos, heads = arrays.pop("pos"), arrays.pop("heads")
+        return Tagging(Supertags(**arrays), pos, heads)
 
     def oracle_trees(self, table: RuleTable) -> list[np.ndarray]:
         """Each training sentence's oracle tree, as GOLD records; empty if it has none."""
