@@ -64,7 +64,7 @@ def _defaults() -> ConfigDict:
     network.semantic_size = 0  # Its logical form's recursive embedding; 0 leaves it out.
     network.hidden_size = 96  # The two ReLU layers of the configuration MLP.
     network.output_size = 48  # Its linear output.
-    network.score_dropout = 0.4  # How often training hides a token's lexical scores from SHIFT.
+    network.score_dropout = 0.4  # How often training weakens a token's lexical scores in SHIFT.
     network.dropout = 0.2  # On the hidden layers.
     network.tagger = ""  # A syntax model whose parts of speech replace the dictionary's classes.
     # The size of each group of action features; 0 leaves it out. See `models.amr.features`.

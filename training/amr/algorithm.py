@@ -71,8 +71,9 @@ def log_likelihoods(
     own = network.shifts(constants, tokens.tags, at, unpack_fields(fields), entries)
 
     if key is not None and network.score_dropout:
-        # Lexical scores are too good on training text; without them SHIFT has to heed the stack.
-        kept = jax.random.bernoulli(keys[3], 1 - network.score_dropout, (size,)) * 0.75 + 0.25
+        # Lexical scores are too good on training text; weakened, they make SHIFT heed the stack.
+        is_kept = jax.random.bernoulli(keys[3], 1 - network.score_dropout, (size,))  # type: ignore[arg-type]
+        kept = jnp.where(is_kept, 1.0, 0.25)
         context = context._replace(
             shifts=context.shifts._replace(bias=context.shifts.bias * kept[:, None])
         )
@@ -179,7 +180,7 @@ class Trainer:
             return log_likelihoods(network(weights), constants, tokens, rows, forms, key, **sizes)
 
         def loss(weights: Any, forms: Any, step: Any, tokens: Tokens, rows: Any, real: Any) -> Any:
-            key = jax.random.fold_in(jax.random.key(config.seed, impl="rbg"), step)
+            key = jax.random.fold_in(jax.random.key(step[0], impl="rbg"), step[1])
             scores = score(weights, forms, tokens, rows, key)
             totals = jnp.stack([-jnp.where(real[: len(x)], x, 0).sum() for x in scores])
             return (totals[0] + settings.lexical_weight * totals[1]) / len(tokens.tags), totals
@@ -207,7 +208,8 @@ class Trainer:
 
     def _step(self, state: TrainState, tokens: Tokens, rows: np.ndarray, real: np.ndarray) -> Any:
         forms, pull_back = self._forms(state.weights, rows)
-        found, totals = self._gradients(state.weights, forms, state.step, tokens, rows, real)
+        step = self.config.seed, state.step  # An argument, so that all seeds share one program.
+        found, totals = self._gradients(state.weights, forms, step, tokens, rows, real)
         gradients, of_forms = found
         return self._update(state, gradients, pull_back(jax.device_get(of_forms))), totals
 
