@@ -5,11 +5,13 @@ taskset -c 0 python -m experiments.astar_depccg --model=runs/ewt
 
 Both start from one dense matrix of the tagger's log probabilities, in which pruned tags are masked.
 depccg has no normal form, so it gets one atomic category for each of our categories and forms. It
-has no attachment tie-break and no unary rule over a whole sentence, so neither side uses those.
+has no attachment tie-break, no unary rule over a whole sentence and no rule that holds only at the
+first word, so neither side uses those.
 """
 
 import contextlib
 import functools
+import gc
 import io
 import json
 import time
@@ -21,7 +23,7 @@ from absl import app, flags
 
 from ccg.search.agenda import prune, starts
 from ccg.search.astar import local_search
-from ccg.search.rule_table import LEAF_FORM, NEVER, NONE, UNARY_KINDS, Rules
+from ccg.search.rule_table import ANYWHERE, LEAF_FORM, NEVER, NONE, UNARY_KINDS, Rules
 from ccg.syntax.grammar import RULE_CLASSES
 from models.syntax.parser import SyntaxParser
 from training.syntax.corpora import load_corpus
@@ -101,14 +103,18 @@ def compare(parser: SyntaxParser, words: Sequence[Sequence[str]], repeats: int) 
     )
     roots = parser.rules.roots.copy()
     roots[:, [parser.table.forms[RULE_CLASSES.index(kind)] for kind in UNARY_KINDS]] = False
-    rules, rates, best = parser.rules._replace(roots=roots), {}, []
+    anywhere = np.where(parser.rules.allowed == NEVER, NEVER, ANYWHERE).astype(np.int8)
+    rules, rates, best = parser.rules._replace(roots=roots, allowed=anywhere), {}, []
     for name, make in ("ours", ours), ("depccg", theirs):
         decode, seconds = make(parser, rules, words, scores), []
         best.append(decode())
+        gc.collect()
+        gc.freeze()  # Or either side may pay for a sweep of all that JAX has loaded.
         for _ in range(repeats):
             began = time.perf_counter()
             decode()
             seconds.append(time.perf_counter() - began)
+        gc.unfreeze()
         rates[name] = len(words) / min(seconds)
     same = sum(
         a is b if None in (a, b) else abs(a - b) < TOLERANCE for a, b in zip(*best, strict=True)

@@ -17,7 +17,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from absl import app, flags
+from absl import app, flags, logging
 
 import ccg
 from ccg.errors import CcgError
@@ -166,6 +166,7 @@ def main(argv: list[str]) -> None:
         raise app.UsageError(f"name one comparison: {', '.join(COMPARISONS)}")
     options = flags.FLAGS
     changes = {k: _value(v) for k, _, v in (change.partition("=") for change in options.set)}
+    logging.set_verbosity(logging.WARNING)
     cache_compilations()
     study = Study(SyntaxParser.restore(options.model), Path(options.model), changes, options.only)
     print(getattr(study, argv[1])())

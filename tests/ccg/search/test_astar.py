@@ -16,7 +16,7 @@ from ccg.search.astar import local_search
 from ccg.search.astar_forest import Limits, Nodes
 from ccg.search.astar_global import GlobalSearch
 from ccg.search.astar_rerank import rerank
-from ccg.search.astar_violations import ViolationSearch
+from ccg.search.astar_violations import ViolationSearch, forgive
 from ccg.search.rule_table import NONE, RuleTable
 from ccg.syntax.grammar import (
     CCGBANK,
@@ -300,3 +300,12 @@ def test_a_margin_adds_violations_and_patience_caps_them(table):
     assert count(outside=8.0) < count()
     with pytest.raises(CcgError, match="unknown update"):
         ViolationSearch("some")
+
+
+def test_only_gold_tags_out_of_reach_are_given(table):
+    tags = fixed({"N": 0, "NP": 1}, {"N": 0, r"S[dcl]\NP": 3})
+    words = leaf(TAGS[1], "a", 0), leaf(TAGS[4], "b", 1)
+    gold = gold_steps(table, branch(parse_category("S[dcl]"), "ba", *words, head=1))
+    given = forgive(tags, [gold], 2.0)
+    assert given.counts.tolist() == [2, 1] and given.ids[:, 0].tolist() == [0, 4]
+    assert np.array_equal(forgive(tags, [gold[:0]], 2.0).ids, tags.ids)
