@@ -25,7 +25,7 @@ MAX_TAG_COST = 100.0  # Nats. No beta keeps a tag beyond this.
 
 compiled = numba.njit(cache=True, nogil=True)
 # For functions that allocate nothing: without reference counts, passing arrays on is free.
-kernel = numba.njit(cache=True, nogil=True, _nrt=False)
+kernel = numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 class Supertags(NamedTuple):
@@ -56,13 +56,14 @@ class Supertags(NamedTuple):
 
     def tokens(self, sentences: Sequence[int] | np.ndarray) -> np.ndarray:
         """The numbers of some sentences' tokens."""
+        sentences = np.asarray(sentences, np.int64)
         lengths = self.lengths[sentences]
         offsets = starts(lengths)
         return np.repeat(self.starts[sentences] - offsets[:-1], lengths) + np.arange(offsets[-1])
 
     def select(self, sentences: Sequence[int] | np.ndarray) -> Supertags:
         """The tags of some sentences, in the given order."""
-        tokens = self.tokens(sentences)
+        tokens, sentences = self.tokens(sentences), np.asarray(sentences, np.int64)
         return Supertags(starts(self.lengths[sentences]), *(values[tokens] for values in self[1:]))
 
     @classmethod
@@ -86,7 +87,8 @@ def prune(scores: np.ndarray, lengths: np.ndarray, *, beta: float, limit: int) -
     scores = np.ascontiguousarray(scores, np.float32)
     width = min(-np.log(beta), MAX_TAG_COST) if beta > 0 else MAX_TAG_COST
     best = scores.max(axis=1)
-    return Supertags(starts(lengths), *_prune(scores, best, np.float32(width), limit), best)
+    counts, ids, costs = _prune(scores, best, np.float32(width), limit)
+    return Supertags(starts(lengths), counts, ids, costs, best)
 
 
 @compiled

@@ -6,6 +6,7 @@ positive, so a bound on the local score bounds the whole, and the first parse ex
 
 import dataclasses
 from collections.abc import Generator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -132,7 +133,7 @@ class GlobalSearch:
         if trace is not None:
             items = forest.items[: state["made"]]
             trace.append(np.sort(items[items["explored"] > 0], order="explored"))
-        effort = {
+        effort: dict[str, Any] = {
             "explored": int(state["explored"]),
             "scored": int(state["scored"]),
             "chart": built,
@@ -143,7 +144,7 @@ class GlobalSearch:
             )
             return fallback._replace(reason=f"{cause}; this is the local parse", **effort)
         goals = goals[: state["found"]]
-        trees = [spell(forest.items, goal).tolist() for goal in goals]
+        trees = [spell(forest.items, goal).tolist() for goal in goals.tolist()]
         costs = forest.items["cost"][goals].tolist()
         return Result(trees, costs, reason=BEAM if self.beam else "", **effort)
 

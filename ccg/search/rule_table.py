@@ -100,9 +100,9 @@ def _close(grammar: Grammar, tags: Sequence[Category]) -> dict[tuple, tuple[Step
         *sorted(grammar.composable or (), key=str),
         *(rule[:2] for rule in grammar.binary_rules),
     ]:
-        key = tuple(map(strip, pair))
-        listed[key[0], False].append(key)
-        listed[key[1], True].append(key)
+        bare = tuple(map(strip, pair))
+        listed[bare[0], False].append(bare)
+        listed[bare[1], True].append(bare)
     # Free composition could grow categories for ever; none needs to outgrow the largest tag much.
     largest = 4 + max(len(list(atoms(tag))) for tag in tags)
     known, queue = set(tags), collections.deque(tags)
@@ -153,7 +153,8 @@ class RuleTable:
         self._codes = {step[:2] + (step.head,): code for code, step in enumerate(self.steps)}
         self._decoding = [(s.category, s.rule, s.kind in UNARY_KINDS, s.head) for s in self.steps]
         self.forms, allowed = _normal_form_tables()
-        size, rows = len(self.categories), []
+        size = len(self.categories)
+        rows: list[tuple] = []
         first = np.full((size, size + 1), NONE, np.int32)
         for given, steps in found.items():
             first[self.ids[given[0]], self.ids[given[1]] if given[1:] else size] = len(rows)

@@ -173,7 +173,8 @@ class SyntaxParser(Parser):
         names, starts = self.tagger.pos or [""], tagging.supertags.starts.tolist()
         pos, parses = [names[tag] for tag in tagging.pos.tolist()], []
         for at, (sentence, result) in enumerate(zip(sentences, results, strict=True)):
-            own, ranked = pos[starts[at] : starts[at + 1]], []
+            own = pos[starts[at] : starts[at + 1]]
+            ranked: list[Parse] = []
             for rank in reversed(range(len(result.trees))):
                 parse = Parse(
                     sentence,

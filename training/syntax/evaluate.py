@@ -23,7 +23,7 @@ def decode(
     parser: SyntaxParser, examples: Sequence[Example], tagging: Tagging, beam: int | None = None
 ) -> tuple[list[Result], list[Derivation | None]]:
     """Each tagged example's search result and best derivation; None if it is too long to parse."""
-    fitting = np.flatnonzero(tagging.supertags.lengths <= MAX_TOKENS)
+    fitting = np.flatnonzero(tagging.supertags.lengths <= MAX_TOKENS).tolist()
     results = [_TOO_LONG] * len(examples)
     found = parser.search(
         [examples[at].tokens for at in fitting], tagging.select(fitting), beam=beam

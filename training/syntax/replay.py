@@ -82,7 +82,8 @@ def gradients(
         x, states, inherited = node_inputs(weights, context, replay.table, recursive)  # type: ignore[arg-type]
         return (x, jnp.where(inherited, replay.children, states)), inherited
 
-    (x, children), inputs_back, inherited = jax.vjp(inputs, weights, context, has_aux=True)
+    forward: Any = jax.vjp(inputs, weights, context, has_aux=True)  # type: ignore[call-overload]
+    (x, children), inputs_back, inherited = forward
     nodes, size = Nodes(*replay.table.T), len(x)
     targets = jnp.where(inherited[..., 0], jnp.stack([nodes.left, nodes.right], axis=1), size)
     recurrent = {name: value for name, value in weights.items() if name != "category"}

@@ -55,7 +55,8 @@ def labelled_pieces(
     and its own.
     """
     tags, pos = ({x: at for at, x in enumerate(xs)} for xs in (tagger.tags, tagger.pos))
-    lengths, words, labels = [], [], []
+    words: list[str] = []
+    lengths, labels = [], []
     for sentence in sentences:
         size = len(sentence.tokens)
         heads = head_words(sentence.derivation) if isinstance(sentence, Example) else [MASK] * size
@@ -65,7 +66,7 @@ def labelled_pieces(
             zip(sentence.supertags, sentence.pos, heads, strict=True)
         ):
             near = head % ROW if head // ROW == at // ROW else MASK
-            labels.append((tags.get(tag, MASK), pos.get(part, MASK), near, at % ROW))
+            labels.append((tags.get(tag or "", MASK), pos.get(part, MASK), near, at % ROW))
     return np.array(lengths), tagger.featurizer(words), np.array(labels, np.int32)
 
 

@@ -26,7 +26,7 @@ from models.syntax.parser import SyntaxParser, check_search
 from models.syntax.tagger import Tagger, Tagging
 from models.syntax.tree_lstm import CONTEXTS
 from training.loop import make_optimizer, progress, report
-from training.syntax.corpora import Corpus, Example, load_corpus
+from training.syntax.corpora import Corpus, Example, Tagged, load_corpus
 from training.syntax.embeddings import read_embeddings
 from training.syntax.evaluate import evaluate_examples
 from training.syntax.oracle import Oracle, gold_steps
@@ -76,7 +76,7 @@ class Stages:
         config = self.config
 
         def make(folder: Path) -> None:
-            sentences = [*train, *self.corpus.tagged]
+            sentences: list[Example | Tagged] = [*train, *self.corpus.tagged]
             blank = new_tagger(config.tagger, sentences, self.tags, config.seed, self.vectors)
             options = {"epochs": epochs, "seed": config.seed, "folder": folder, "name": name}
             trained = train_tagger(blank, sentences, dev, workdir=self.workdir, **options)

@@ -110,7 +110,7 @@ def train_global(
                 cotangent = gradients(weights, context, replay, model.recursive)
                 state = update(state, encoder_back(back, cotangent))
         current = with_network(state[2]).with_search(max_forest=DEV_FOREST, decoder="global")
-        scores, _ = measure(dev, *decode(current, dev, dev_tagging))
+        scores = measure(dev, *decode(current, dev, dev_tagging))[0]
         metrics = dict(zip(("loss", "violations", "explored"), totals / len(usable), strict=True))
         shown = ("labelled_f1", "supertag_accuracy", "certified_optimal", "mean_explored")
         return state, metrics | {"dev": {name: scores[name] for name in shown}}

@@ -87,8 +87,8 @@ def mix(*values):
 
 
 def penalty(digest):
-    """Nothing for most subtrees and up to 4 nats for the rest, in exact steps."""
-    return max(digest % 4096 - 3072, 0) / 64 / 4
+    """Up to 4 nats for some subtrees, and for all a trifle that breaks ties."""
+    return max(digest % 4096 - 3072, 0) / 256 + (digest >> 12) % 9973 / SCALE
 
 
 class ToyScorer:
@@ -251,14 +251,15 @@ def test_pruning_keeps_the_best_within_beta():
         assert ids[:count].tolist() == wanted
 
 
-def subtree_violations(table, tags, sentence, gold):
+def subtree_violations(table, tags, sentence, gold, margin):
     """The paper's training search, over enumerated subtrees: the size of each violation."""
     every = {t for trees in enumerate_spans(tags, sentence).values() for t in trees}
     costs = {tree: toy_cost(table, tags, sentence, tree) / SCALE for tree in every}
     right, forest, sizes, stop = set(gold.steps()), set(), [], np.inf
+    costs |= {tree: costs[tree] + margin for tree in right}
     while gold not in forest:
         agenda = [t for t in every - forest if forest.issuperset(t.children)]
-        best = min(agenda, key=costs.get)
+        best = min(agenda, key=lambda tree: (round(costs[tree], 6), tree in right))
         if costs[best] > stop:
             break
         if best not in right:
@@ -278,12 +279,12 @@ def test_the_violation_loss_matches_its_definition(table, update, total):
     trees = [min(parses[at], key=functools.partial(tag_cost, tags, at)) for at in chosen]
     tags, scorer = tags.select(chosen), ToyScorer()
     gold = [gold_steps(table, tree) for tree in trees]
-    found = ViolationSearch(update)(table.rules, tags, scorer, gold, [0] * len(gold))
-    sizes = [subtree_violations(table, tags, at, tree) for at, tree in enumerate(trees)]
+    found = ViolationSearch(update, margin=0.3)(table.rules, tags, scorer, gold, [0] * len(gold))
+    sizes = [subtree_violations(table, tags, at, tree, 0.3) for at, tree in enumerate(trees)]
     assert len(chosen) > 1 and all(sizes)
     assert found.loss == pytest.approx(sum(map(total, sizes)), abs=1e-3)
     costs = Nodes(*found.nodes.T).tag_cost / SCALE + [penalty(d) for d in scorer.digests]
-    assert -found.weights @ costs == pytest.approx(found.loss, abs=1e-3)
+    assert 0.3 * found.count - found.weights @ costs == pytest.approx(found.loss, abs=1e-3)
 
 
 def test_a_margin_adds_violations_and_patience_caps_them(table):
