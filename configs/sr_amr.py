@@ -93,7 +93,7 @@ def _defaults() -> ConfigDict:
     training.evaluate_every = 10  # Epochs between scores on dev.
 
     config.search = search = ConfigDict()
-    search.beam = 64
+    search.beam = 48
     search.temperature = 1.4  # Divides the actions' logits.
     search.lexemes = 3  # The most lexemes of a token that get templates.
     search.entries = 12  # The most entries that can be shifted at a token.

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from absl import app, flags
+from absl import app, flags, logging
 
 from ccg.textio import write_atomically
 from ccg.tokenizer import tokenize
@@ -239,6 +239,7 @@ def run(study: Study, names: Sequence[str]) -> None:
 
 
 def main(_: list[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     given = flags.FLAGS
     run(
         Study(Path(given.workdir), given.corpus, given.seeds, [f"--config.{x}" for x in given.set]),

@@ -6,9 +6,10 @@ python -m experiments.amr_speed --model=runs/lp
 import json
 import time
 
-from absl import app, flags
+from absl import app, flags, logging
 
 import ccg
+from ccg.amr import english
 from training.amr.corpora import CORPORA
 
 _MODEL = flags.DEFINE_string("model", None, "A work directory or a bundled name.", required=True)
@@ -24,6 +25,7 @@ def throughput(model: str, sentences: list[str], beam: int | None) -> float:
     """
     warm_up, timed = sentences[::4], [s for n, s in enumerate(sentences) if n % 4]
     ccg.load(model).parse(timed, beam=beam)  # Compiles every shape.
+    english.analyze.cache_clear()
     parser = ccg.load(model)
     parser.parse(warm_up, beam=beam)
     start = time.perf_counter()
@@ -32,6 +34,7 @@ def throughput(model: str, sentences: list[str], beam: int | None) -> float:
 
 
 def main(_: list[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     train, dev, test = CORPORA[_CORPUS.value]()
     sentences = list(dict.fromkeys(e.text for part in (train, *dev.values(), test) for e in part))
     found = {"sentences": len(sentences) - len(sentences[::4])}

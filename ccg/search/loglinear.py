@@ -58,7 +58,7 @@ class LogLinear(NamedTuple):
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
         """The features and the weights that are not near zero, in half precision."""
         (used,) = np.nonzero(np.abs(self.weights) > _NEGLIGIBLE)
-        arrays = self.features, np.array([len(self.weights)]), used.astype(np.int32)
+        arrays: tuple = self.features, np.array([len(self.weights)]), used.astype(np.int32)
         stored = (*arrays, self.weights[used].astype(np.float16))
         return {f"{name}.{part}": array for part, array in zip(_PARTS, stored, strict=True)}
 

@@ -4,12 +4,14 @@ A graph's probability is `p(z | u, x)` times the summed probability of the trees
 underspecified form `u`, averaged over the first stages if there are several.
 """
 
+import contextlib
 import copy
 import dataclasses
 import functools
+import gc
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
@@ -39,7 +41,7 @@ from models.amr.teacher import Teacher
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
-THREADS = 2
+THREADS = 3
 
 
 class GraphAnalysis(Analysis):
@@ -82,6 +84,18 @@ class _Form:
     hypothesis: Hypothesis
     score: float
     reason: str
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """Puts off Python's cycle collector, which would spend a quarter of the time on results."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _skipped_words(hypothesis: Hypothesis) -> int:
@@ -141,7 +155,7 @@ class AmrParser(Parser):
             return self._parse([sentences[member] for member in members], beam, nbest)
 
         # One batch's Python work runs while another waits for the network or the chart.
-        with ThreadPoolExecutor(THREADS) as pool:
+        with _no_collection(), ThreadPoolExecutor(THREADS) as pool:
             parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
             found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]
