@@ -98,6 +98,7 @@ def _defaults() -> ConfigDict:
     search.lexemes = 3  # The most lexemes of a token that get templates.
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
+    search.silent_new_words = False  # Let a content word be `X/X` though training never saw it so.
     search.second_pass = True  # Try again with word skipping before recovering from fragments.
     search.fragment_cost = 5.0  # What a stack of fragments loses for each tree.
     search.conjoin_fragments = False  # Join fragments under `and`, not under the largest.
@@ -148,6 +149,7 @@ def _paper(config: ConfigDict) -> None:
     )
     config.search.update(
         beam=512,
+        silent_new_words=True,
         temperature=1.0,
         skip_bonus=1.0,
         fragment_cost=1000.0,

@@ -155,6 +155,11 @@ def is_punctuation(token: str) -> bool:
     return is_tag or all(unicodedata.category(c)[0] in "PCZ" or c in "`<>~^|=" for c in token)
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def is_content_word(token: str) -> bool:
+    return token[0].isalnum() and token.lower() not in FUNCTION_WORDS
+
+
 def word_features(token: str) -> tuple[str, str, str]:
     """A token's lemma, its word classes and its closed class, for a sentence encoder."""
     word = token.lower()

@@ -25,6 +25,7 @@ from ccg.terms import PREDICATE, Constant, Lambda, Literal, Term, operands
 
 MAX_PROPOSALS = 12  # At one token.
 MAX_NAME_TOKENS = 8
+SEEN_EVIDENCE = 4  # The least evidence of a lexeme that training has seen.
 SLOT_TYPES = (None, *FILLER_TYPES)
 
 FRAME = re.compile(r"(.+)-\d\d")
@@ -141,7 +142,7 @@ def _evidence(counts: Mapping[Term | None, int], filler: Term | None) -> int:
     if not count:
         return min(total.bit_length(), 3)
     share = sum(count / total > bound for bound in (0.15, 0.5, 0.85))
-    return 4 * min(count.bit_length(), 4) + share
+    return SEEN_EVIDENCE * min(count.bit_length(), 4) + share
 
 
 class _WordProposals(NamedTuple):

@@ -149,9 +149,7 @@ class ShiftReduce(StageOne):
         beam = beam or self.config.search.beam
         if not 0 < beam <= MAX_BEAM:
             raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
-        proposed = with_tags(
-            [Proposed.of(s, self.inventory.proposer) for s in sentences], self.tagger
-        )
+        proposed = with_tags([self.propose(s) for s in sentences], self.tagger)
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in by_length(lengths):

@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 
 from ccg.amr import english
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import Proposal, Proposer
+from ccg.amr.proposals import SEEN_EVIDENCE, Fields, Proposal, Proposer
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
 from ccg.search.beam import Path
@@ -75,6 +75,18 @@ class StageOne(abc.ABC):
     @abc.abstractmethod
     def with_inventory(self, inventory: Inventory) -> "StageOne":
         """The same weights over an extended inventory."""
+
+    def propose(self, sentence: Sentence) -> Proposed:
+        """The sentence's proposals. Only the second pass may drop an unfamiliar content word."""
+        found = Proposed.of(sentence, self.inventory.proposer)
+        if self.config.search.silent_new_words:
+            return found
+        first, fields = Fields(*found.fields[:, 0].T), found.fields.copy()
+        never_silent = (
+            (first.slot_type == 0) & (first.word_evidence < SEEN_EVIDENCE) & (first.forced == 0)
+        )
+        fields[never_silent & list(map(english.is_content_word, sentence.tokens)), 0] = 0
+        return found._replace(fields=fields)
 
     def from_path(self, path: Path, entry_fn: Callable[[int, int], Entry]) -> Hypothesis:
         """The hypothesis of a beam's path. `entry_fn` maps a token and a choice to an entry."""

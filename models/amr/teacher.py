@@ -217,7 +217,7 @@ class Teacher(StageOne):
     def _search(
         self, text: Sentence, beam: int | None, count: int, margin: float
     ) -> list[Hypothesis]:
-        sentence = Proposed.of(text, self.inventory.proposer)
+        sentence = self.propose(text)
         rows = Rows.of(sentence)
         scores = self.entry_scores(rows)
         entries = self.best_entries(rows, scores)
@@ -225,7 +225,7 @@ class Teacher(StageOne):
         if (
             not len(chart.roots) and self.config.search.second_pass
         ):  # The second pass may skip words.
-            (firsts,) = np.nonzero(rows.where[:, 1] == 0)
+            _, firsts = np.unique(rows.where[:, 0], return_index=True)
             scores[firsts, SKIP_TEMPLATE] = _SKIP_SCORE
             entries = np.vstack([entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])])
             chart = self.chart(self.leaves(rows, entries, scores[tuple(entries.T)]), beam=beam)

@@ -16,7 +16,7 @@ from ccg.search.shift_reduce import Candidates, Frontier, binary_options, legal_
 from ccg.search.tables import RULES_PER_PAIR, RuleTables
 from ccg.semantic_grammar import FIRST_UNARY
 from ccg.tokenizer import MAX_TOKENS
-from models.amr.stage_one import Hypothesis, Proposed
+from models.amr.stage_one import Hypothesis
 from models.amr.teacher import Rows, Teacher
 
 
@@ -49,7 +49,7 @@ class TeacherShiftReduce(Teacher):
     def _search(
         self, text: Sentence, beam: int | None, count: int, margin: float
     ) -> list[Hypothesis]:
-        sentence, beam = Proposed.of(text, self.inventory.proposer), beam or self.config.search.beam
+        sentence, beam = self.propose(text), beam or self.config.search.beam
         rows = Rows.of(sentence)
         scores = self.entry_scores(rows)
         entries = self.best_entries(rows, scores)
