@@ -51,7 +51,7 @@ def _define(command: str) -> flags.FlagValues:
         "config": "FILE[:CORPUS,PRESET,...]. Set any field with --config.FIELD=VALUE.",
         "workdir": "Where the run is kept and resumed. Default: a folder under runs/.",
         "cache": "A folder of cached stages to share with other runs.",
-        "model": "A work directory, or a bundled model such as syntax. A,B is an ensemble.",
+        "model": "A work directory, or a bundled model: amr or syntax. A,B is an ensemble.",
         "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
         "html, trace. Default: penman for AMR, auto for syntax.",
         "lexicon": "A text file of lexical entries to add to an AMR model.",
