@@ -85,7 +85,9 @@ class StageOne(abc.ABC):
         never_silent = (
             (first.slot_type == 0) & (first.word_evidence < SEEN_EVIDENCE) & (first.forced == 0)
         )
-        fields[never_silent & list(map(english.is_content_word, sentence.tokens)), 0] = 0
+        fields[
+            np.array([english.is_content_word(t) for t in sentence.tokens]) & never_silent, 0
+        ] = 0
         return found._replace(fields=fields)
 
     def from_path(self, path: Path, entry_fn: Callable[[int, int], Entry]) -> Hypothesis:
