@@ -102,9 +102,9 @@ def _has_plain_parts(name: Node) -> bool:
     )
 
 
-def to_term(root: Node, *, identify: bool = True) -> Term:
-    """The logical form of a graph. Without `identify`, identifiers are placeholders."""
-    numbered = enumerate(nodes(root) if identify else (), start=1)
+def to_term(root: Node) -> Term:
+    """The logical form of a graph."""
+    numbered = enumerate(nodes(root), start=1)
     return read_back(
         entity_value(root, {node: Constant(f"!{n}", "id") for n, node in numbered}), "e"
     )
