@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that help and flag errors are quick.
 """
 
+import functools
 import itertools
 import json
 import logging
@@ -61,13 +62,19 @@ def train(request: Request) -> None:
 
 
 def parse(request: Request) -> None:
+    # Workers share the GPU, so no process may reserve most of its memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     from ccg.sentences import split_sentences
     from ccg.streaming import parse_stream
+    from models.cluster import on_cluster
+    from models.workers import in_processes
 
     values, lines = request.flags, read_lines(request.flags.input)
     lines = split_sentences(lines) if values.split else lines
     options = {name: getattr(values, name) for name in ("format", "beam", "nbest", "tokenized")}
-    _write(request, parse_stream(_load(request), lines, **options))
+    spread: Any = functools.partial(on_cluster, address=values.ray) if values.ray else in_processes
+    map_fn = functools.partial(spread, workers=values.workers)
+    _write(request, parse_stream(_load(request), lines, map_fn=map_fn, **options))
 
 
 def evaluate(request: Request) -> None:

@@ -16,7 +16,7 @@ COMMANDS = {
     "train": ("Train, save and evaluate a parser.", "config workdir cache"),
     "parse": (
         "Parse one sentence a line.",
-        "model input output format beam nbest tokenized split lexicon decoder roots",
+        "model input output format beam nbest tokenized split lexicon decoder roots workers ray",
     ),
     "evaluate": (
         "Score a model on a gold file, as JSON.",
@@ -51,12 +51,14 @@ def _define(command: str) -> flags.FlagValues:
         "config": "FILE[:CORPUS,PRESET,...]. Set any field with --config.FIELD=VALUE.",
         "workdir": "Where the run is kept and resumed. Default: a folder under runs/.",
         "cache": "A folder of cached stages to share with other runs.",
-        "model": "A work directory, or a bundled model: amr or syntax. A,B is an ensemble.",
+        "model": "A work directory, or a bundled model: amr, amr-large or syntax. "
+        "A,B is an ensemble.",
         "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
         "html, trace. Default: penman for AMR, auto for syntax.",
         "lexicon": "A text file of lexical entries to add to an AMR model.",
         "decoder": "A syntax model's search: global, local or rerank. Default: the model's.",
         "roots": "The categories that a syntax model may give a sentence, between spaces.",
+        "ray": "Parse on the Ray cluster at this address; `local` starts one here.",
     }
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, values)
@@ -64,6 +66,8 @@ def _define(command: str) -> flags.FlagValues:
     flags.DEFINE_string("output", "-", "A file, which may be .gz, or standard output.", values)
     flags.DEFINE_integer("beam", None, "The beam size. Default: the model's.", 1, None, values)
     flags.DEFINE_integer("nbest", 1, "How many parses to write for a sentence.", 1, None, values)
+    workers = "Processes for a long input. Default: one a core, with a GPU or from four cores."
+    flags.DEFINE_integer("workers", None, workers, 1, None, values)
     flags.DEFINE_bool("tokenized", False, "Split tokens at white space only.", values)
     flags.DEFINE_bool("split", False, "The input is running text: split its sentences.", values)
     flags.DEFINE_enum("language", "auto", ["auto", "english", "plain"], "The conventions.", values)

@@ -1,14 +1,15 @@
 """Parses a stream of lines in bounded memory, and answers as soon as the input pauses."""
 
 import contextlib
+import dataclasses
 import queue
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from ccg.errors import CcgError
-from ccg.formats.writers import agenda_format, find_format
+from ccg.formats.writers import Format, agenda_format, find_format
 from ccg.result import Analysis, Parse
 from ccg.tokenizer import tokenize
 
@@ -67,53 +68,64 @@ def batches(lines: Iterable[Line]) -> Iterator[list[Line]]:
         raise end
 
 
+@dataclasses.dataclass(frozen=True)
+class BatchWriter:
+    """Turns numbered lines into their results, as text. It can be sent to another process."""
+
+    parser: SentenceParser
+    format: str | None = None
+    beam: int | None = None
+    nbest: int = 1
+    tokenized: bool = False
+
+    @property
+    def output(self) -> Format:
+        found = find_format(self.format, self.parser.kind)
+        if self.format == "trace" and (agenda_fn := getattr(self.parser, "trace", None)):
+            return agenda_format(lambda sentence: agenda_fn(sentence, beam=self.beam))
+        return found
+
+    def __call__(self, batch: Sequence[Line]) -> str:
+        return "".join(self.each(batch))
+
+    def each(self, batch: Sequence[Line]) -> list[str]:
+        """Each line's result. A batch that raises is halved, so only the line at fault fails."""
+        write, is_ranked = self.output.write, self.nbest > 1
+        try:
+            options: dict = {"beam": self.beam, "nbest": self.nbest, "tokenized": self.tokenized}
+            parses = self.parser.parse([text for _, text in batch], **options)
+            return [write(p, n, is_ranked) for (n, _), p in zip(batch, parses, strict=True)]
+        except Exception as error:
+            if type(error) is CcgError:  # The request is at fault, and not a sentence.
+                raise
+            reason = f"internal error: {error!r:.200}"
+        if len(batch) > 1:
+            return self.each(batch[: len(batch) // 2]) + self.each(batch[len(batch) // 2 :])
+        ((number, text),) = batch
+        print(f"sentence {number}: {reason}", file=sys.stderr)
+        sentence = tokenize(text, tokenized=self.tokenized)
+        failure = Parse(sentence, "failed", analysis=self.parser.no_analysis, reason=reason)
+        return [write(failure, number, is_ranked)]
+
+
 def parse_stream(
     parser: SentenceParser,
     lines: Iterable[str],
     *,
-    format: str | None = None,
-    beam: int | None = None,
-    nbest: int = 1,
-    tokenized: bool = False,
+    map_fn: Callable[[BatchWriter, Iterable[list[Line]]], Iterable[str]] = map,
+    **options: Any,
 ) -> Iterator[str]:
-    """The results of the lines that are not blank, as text, a batch at a time."""
-    output = find_format(format, parser.kind)
-    if format == "trace" and (agenda_fn := getattr(parser, "trace", None)):
-        output = agenda_format(lambda sentence: agenda_fn(sentence, beam=beam))
+    """The results of the lines that are not blank, as text, a batch at a time.
 
-    def write(batch: Sequence[Line]) -> str:
-        texts = [text for _, text in batch]
-        parses = parser.parse(texts, beam=beam, nbest=nbest, tokenized=tokenized)
-        pairs = zip(batch, parses, strict=True)
-        return "".join([output.write(parse, number, nbest > 1) for (number, _), parse in pairs])
-
-    def give_up(line: Line, error: Exception) -> str:
-        number, text = line
-        reason = f"internal error: {error!r:.200}"
-        print(f"sentence {number}: {reason}", file=sys.stderr)
-        sentence = tokenize(text, tokenized=tokenized)
-        failure = Parse(sentence, "failed", analysis=parser.no_analysis, reason=reason)
-        return output.write(failure, number, nbest > 1)
-
-    header = output.header
-    for batch in batches(line for line in enumerate(lines, 1) if line[1].strip()):
-        yield header + _isolating(batch, write, give_up)
+    Args:
+      parser: Any parser.
+      lines: A sentence each.
+      map_fn: Applies a writer to batches and keeps their order, here or in other processes.
+      **options: Those of `BatchWriter`.
+    """
+    writer = BatchWriter(parser, **options)
+    header, footer = writer.output.header, writer.output.footer
+    for text in map_fn(writer, batches(line for line in enumerate(lines, 1) if line[1].strip())):
+        yield header + text
         header = ""
-    yield header + output.footer
-
-
-def _isolating(
-    batch: Sequence[Line],
-    write_fn: Callable[[Sequence[Line]], str],
-    give_up_fn: Callable[[Line, Exception], str],
-) -> str:
-    """Halves a batch that raises, so that only the line at fault is given up."""
-    try:
-        return write_fn(batch)
-    except Exception as error:
-        if type(error) is CcgError:  # The request is at fault, and not a sentence.
-            raise
-        if len(batch) == 1:
-            return give_up_fn(batch[0], error)
-    halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-    return "".join(_isolating(half, write_fn, give_up_fn) for half in halves)
+    yield header + footer

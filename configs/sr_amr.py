@@ -43,6 +43,19 @@ def _defaults() -> ConfigDict:
     stage_two.learning_rate = 0.1  # Of AdaGrad.
     stage_two.dropout = 0.3  # The share of features left out of each update.
 
+    # A joint model has no teacher. It learns from the induced derivations, and stage two is part
+    # of its network. It alone can learn from silver graphs and from another model.
+    config.joint = joint = ConfigDict()
+    joint.enabled = False
+    joint.min_count = (
+        3  # Rarer nodes that no word anchors are left out, and rarer silver templates.
+    )
+    joint.silver = ""  # Graphs from a parser: `sts` for the public ones, or PENMAN files.
+    joint.distil_from = ""  # A joint model whose derivations of `text` are more silver data.
+    joint.text = ""  # `public` for the training text of EWT and the PMB, or a sentence a line.
+    joint.silver_epochs = 0  # The first epochs, which add silver sentences to the gold ones.
+    joint.silver_passes = 1  # How often each silver sentence comes in them.
+
     config.network = network = ConfigDict()
     network.encoder = encoder = ConfigDict()  # See `models.encoder.EncoderConfig`.
     encoder.word_size = 64
@@ -52,6 +65,16 @@ def _defaults() -> ConfigDict:
     encoder.dropout = 0.4
     encoder.hidden_dropout = 0.3
     encoder.word_dropout = 0.25
+    encoder.pretrained = ""  # A BERT or RoBERTa model under the BiLSTM: a hub name or a folder.
+    encoder.revision = ""  # Its commit on the hub. By default the latest, which the model records.
+    encoder.pretrained_layers = 10  # How many of its layers are used.
+    encoder.adapted_layers = 4  # How many of those, from the top, learn through adapters.
+    encoder.adapter_rank = 16
+    encoder.pretrained_size = 256  # The size that its vectors are narrowed to.
+    network.min_count = 2  # A rarer word has no embedding.
+    network.span_ends = False  # Show the lexical scorer a lexeme's last token too.
+    network.arc_size = 96  # In a joint model, the vectors that score attachments between words.
+    network.decider_size = 96  # And those that stage two reads.
     network.affix_length = 3  # The longest prefix and suffix that a word has embeddings for.
     network.lexeme_size = 32  # The hidden layer that scores lexemes.
     network.template_size = 96  # The hidden layer that scores templates.
@@ -96,8 +119,10 @@ def _defaults() -> ConfigDict:
     search.beam = 48
     search.temperature = 1.4  # Divides the actions' logits.
     search.lexemes = 3  # The most lexemes of a token that get templates.
+    search.templates = 0  # Only this many of the commonest templates are tried; 0 for all.
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
+    search.size_bonus = 0.0  # Added to the score of an entry for each node that it writes.
     search.silent_new_words = False  # Let a content word be `X/X` though training never saw it so.
     search.second_pass = True  # Try again with word skipping before recovering from fragments.
     search.fragment_cost = 5.0  # What a stack of fragments loses for each tree.
@@ -160,16 +185,57 @@ def _paper(config: ConfigDict) -> None:
     )
 
 
+def _joint(config: ConfigDict) -> None:
+    config.joint.enabled = True
+    config.network.update(span_ends=True, lexeme_size=48, template_size=128, window=0)
+    config.network.encoder.update(hidden_size=160)
+    config.training.update(batch_tokens=512, recombination=0.7, epochs=30)
+    config.search.update(
+        beam=8,
+        silent_new_words=True,
+        second_pass=False,
+        size_bonus=0.8,
+        temperature=1.6,
+        fragment_cost=2.0,
+    )
+
+
+def _encoder(config: ConfigDict) -> None:
+    _joint(config)
+    config.network.encoder.update(
+        pretrained="FacebookAI/roberta-base",
+        word_size=16,
+        feature_size=8,
+        layers=1,
+        dropout=0.3,
+        hidden_dropout=0.2,
+    )
+    config.network.update(min_count=4, decider_size=128, arc_size=128, hidden_size=128)
+    config.training.update(learning_rate=0.002, recombination=0.0, epochs=15, l2=0.05, warmup=0.05)
+
+
+def _silver(config: ConfigDict) -> None:
+    if not config.joint.enabled:
+        _joint(config)
+    config.joint.update(silver="sts", silver_epochs=8, silver_passes=2)
+
+
+PRESETS = {"paper": _paper, "joint": _joint, "encoder": _encoder, "silver": _silver}
+
+
 def get_config(spec: str = "") -> ConfigDict:
     """The config for a corpus and presets, separated by commas."""
     config = _defaults()
     names = list(filter(None, spec.split(",")))
     for name in names:
-        if name not in (*CORPORA, "paper"):
-            raise ValueError(f"unknown name {name!r}; choose from {', '.join(CORPORA)} and paper")
+        if name not in (*CORPORA, *PRESETS):
+            raise ValueError(
+                f"unknown name {name!r}; choose from {', '.join([*CORPORA, *PRESETS])}"
+            )
         config.corpus = name if name in CORPORA else config.corpus
     if config.corpus in ("sample", "open"):
         config.training.epochs = 20
-    if "paper" in names:
-        _paper(config)
+    for name, apply in PRESETS.items():
+        if name in names:
+            apply(config)
     return config.lock()

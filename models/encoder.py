@@ -1,5 +1,7 @@
 """The sentence encoder of both parsers: token features, embeddings and a BiLSTM.
 
+A pretrained transformer may lie under the BiLSTM.
+
 Shapes: B sentences, T tokens, F features of a token, H hidden units, D outputs.
 
 >>> featurizer = Featurizer.fit([["Fruit", "flies"], ["Time", "flies"]], min_count=1)
@@ -21,6 +23,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
+
+from models.adapters import Adapters, Frozen
+from models.lstm import Lstm
+from models.randomness import dropout
 
 PAD, UNKNOWN = 0, 1  # The first two ids of the word table.
 MAX_CACHED_WORDS = 200_000
@@ -169,6 +175,12 @@ class EncoderConfig:
         gates, and full-matrix peepholes.
       separate_stacks: Join the two directions only above the last layer, as that paper does.
       locked_dropout: Drop the same units of a layer's output at every token of a row.
+      pretrained: A BERT or RoBERTa model, by hub name or folder; "" for none.
+      revision: Its commit on the hub.
+      pretrained_layers: How many of its layers are used.
+      adapted_layers: How many of those, from the top, learn through adapters.
+      adapter_rank: The rank of their change to each matrix.
+      pretrained_size: Dimensions of the transformer's output, as the network reads it.
     """
 
     word_size: int = 64
@@ -181,71 +193,30 @@ class EncoderConfig:
     peephole: bool = False
     separate_stacks: bool = False
     locked_dropout: bool = False
-
-
-def dropout(x: jax.Array, rate: float, key: jax.Array | None) -> jax.Array:
-    """Inverted dropout; the identity without a key."""
-    if key is None or not rate:
-        return x
-    # Random bits are the cost on a CPU, so each word of them serves four units.
-    words = jax.random.bits(key, (-(-x.size // 4),), jnp.uint32)
-    noise = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(-1)[: x.size].reshape(x.shape)
-    threshold = min(round(rate * 256), 255)
-    return jnp.where(noise >= threshold, x * (256 / (256 - threshold)), 0)
-
-
-class Lstm(nnx.Module):
-    """One direction of one layer. Its learned first state stands for a start or end marker."""
-
-    def __init__(self, inputs: int, size: int, *, peephole: bool, reverse: bool, rngs: nnx.Rngs):
-        self.peephole, self.reverse = peephole, reverse
-        gates = 3 if peephole else 4
-        glorot = nnx.initializers.glorot_uniform()
-        self.input = nnx.Linear(inputs, gates * size, kernel_init=glorot, rngs=rngs)
-        self.recurrent = nnx.Param(glorot(rngs.params(), (size, gates * size)))
-        self.initial = nnx.Param(jnp.zeros((2, size)))
-        if peephole:
-            self.peepholes = nnx.Param(0.1 * glorot(rngs.params(), (2, size, size)))
-
-    def __call__(self, x: jax.Array, mask: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The cells and outputs [T, B, H] for inputs [T, B, I]. Padding resets the state."""
-        recurrent, first = self.recurrent[...], self.initial[...]
-        peepholes = self.peepholes[...] if self.peephole else None
-
-        def step(state: Any, inputs: Any) -> tuple[Any, Any]:
-            (c, h), (projected, real) = state, inputs
-            z = projected + h @ recurrent
-            if peepholes is None:
-                i, f, u, o = jnp.split(z, 4, axis=-1)
-                cell = sigmoid(f + 1) * c + sigmoid(i) * jnp.tanh(u)  # Remember at first.
-            else:
-                i, u, o = jnp.split(z, 3, axis=-1)
-                i = sigmoid(i + c @ peepholes[0])
-                cell = i * jnp.tanh(u) + (1 - i) * c
-                o = o + cell @ peepholes[1]
-            output = sigmoid(o) * jnp.tanh(cell)
-            state = jnp.where(real, cell, first[0]), jnp.where(real, output, first[1])
-            return state, state
-
-        c, h = jnp.broadcast_to(first[:, None], (2, x.shape[1], len(recurrent)))
-        projected = self.input(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:2], -1)
-        return jax.lax.scan(step, (c, h), (projected, mask[..., None]), reverse=self.reverse)[1]
-
-
-def sigmoid(x: jax.Array) -> jax.Array:
-    """The logistic function by way of tanh, which XLA computes faster on a CPU."""
-    return 0.5 * jnp.tanh(0.5 * x) + 0.5
+    pretrained: str = ""
+    revision: str = ""
+    pretrained_layers: int = 10
+    adapted_layers: int = 4
+    adapter_rank: int = 16
+    pretrained_size: int = 256
 
 
 class Encoder(nnx.Module):
     """Embeds tokens and reads them both ways. Padding and batch mates change nothing.
 
     A row may hold several sentences with padding between them. `extra_size` makes room for a
-    vector of the caller's beside each token's embeddings.
+    vector of the caller's beside each token's embeddings. `frozen` is the upper part of the
+    config's pretrained model, whose output joins both the embeddings and the BiLSTM's output.
     """
 
     def __init__(
-        self, featurizer: Featurizer, config: EncoderConfig, *, extra_size: int = 0, rngs: nnx.Rngs
+        self,
+        featurizer: Featurizer,
+        config: EncoderConfig,
+        *,
+        extra_size: int = 0,
+        frozen: Frozen | None = None,
+        rngs: nnx.Rngs,
     ):
         self.config = config
         normal = nnx.initializers.normal(0.1)
@@ -255,6 +226,10 @@ class Encoder(nnx.Module):
         )
         size = config.word_size + (featurizer.width - 1) * config.feature_size + extra_size
         self.output_size = 2 * config.hidden_size if config.layers else size
+        if frozen is not None:
+            self.adapters = Adapters(frozen, config.adapter_rank, config.pretrained_size, rngs=rngs)
+            size += config.pretrained_size
+            self.output_size += config.pretrained_size
         cells = []
         for _ in range(config.layers):
             cells += [
@@ -311,6 +286,21 @@ class Encoder(nnx.Module):
         cells, outputs = (jnp.swapaxes(x * mask[..., None], 0, 1) for x in (cells, outputs))
         return cells, outputs
 
-    def __call__(self, ids: jax.Array | np.ndarray, key: jax.Array | None = None) -> jax.Array:
-        """Vectors [B, T, D] for ids [B, T, F], zero at padding. A key turns dropout on."""
-        return self.states(ids, key)[1]
+    def __call__(
+        self,
+        ids: jax.Array | np.ndarray,
+        key: jax.Array | None = None,
+        pretrained: tuple[Frozen, jax.Array] | None = None,
+    ) -> jax.Array:
+        """Vectors [B, T, D] for ids [B, T, F], zero at padding. A key turns dropout on.
+
+        `pretrained` has the model's upper layers, and its lower ones' output [B * T, units].
+        """
+        if pretrained is None:
+            return self.states(ids, key)[1]
+        keys = (None,) * 3 if key is None else jax.random.split(key, 3)
+        is_word = jnp.asarray(ids[..., 0] != PAD)
+        read = self.adapters(*pretrained, is_word, keys[0]) * is_word[..., None]
+        read = dropout(read, self.config.hidden_dropout, keys[1])
+        above = self.states(ids, keys[2], read if self.cells else None)[1]
+        return jnp.concatenate([above, read], axis=-1)

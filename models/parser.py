@@ -1,13 +1,28 @@
 """What every trained parser offers."""
 
 import abc
+import tempfile
+import weakref
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ccg.errors import CcgError
 from ccg.result import Analysis, Parse, Sentence
+from ccg.streaming import BatchWriter
+from ccg.textio import write_atomically
 from ccg.tokenizer import MAX_TOKENS, tokenize
+from models.compilation import cache_compilations
+
+
+def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
+    cache_compilations()
+    folder = tempfile.TemporaryDirectory()
+    for name, data in files.items():
+        write_atomically(Path(folder.name, name), data)
+    parser = kind.restore(Path(folder.name))
+    weakref.finalize(parser, folder.cleanup)  # A pretrained encoder's copy is read again to save.
+    return parser
 
 
 class Parser(abc.ABC):
@@ -44,6 +59,29 @@ class Parser(abc.ABC):
             next(found) if ok else self._refuse(sentence)
             for sentence, ok in zip(split, fits, strict=True)
         ]
+
+    def parse_dataset(self, dataset: Any, *, workers: int | None = None, **options: Any) -> Any:
+        """Parses a Ray dataset with the columns `line`, a number, and `text`.
+
+        Args:
+          dataset: A `ray.data.Dataset`.
+          workers: The most actors; by default, one for each of the cluster's cores.
+          **options: `format`, `beam`, `nbest` and `tokenized`, as for the `parse` command.
+
+        Returns:
+          The dataset in the order of `line`, with each result as text in the column `output`.
+        """
+        from models.cluster import parse_dataset
+
+        return parse_dataset(BatchWriter(self, **options), dataset, workers)
+
+    def __reduce__(self) -> tuple:
+        """A parser goes to another process as the files of its model folder."""
+        with tempfile.TemporaryDirectory() as name:
+            self.save(folder := Path(name))
+            paths = filter(Path.is_file, folder.rglob("*"))
+            files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+        return _from_files, (type(self), files)
 
     def _refuse(self, sentence: Sentence) -> Parse:
         reason = f"more than {MAX_TOKENS} tokens" if sentence.tokens else "no tokens"

@@ -20,8 +20,9 @@ from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
+from models.migrations import upgraded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 
 Module = TypeVar("Module", bound=nnx.Module)
@@ -102,12 +103,12 @@ class ModelFolder:
             raise CcgError(f"{folder} is not a model folder: it has no {MANIFEST}{hint}")
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
-            if (version := manifest["format_version"]) != FORMAT_VERSION:
+            if (version := manifest["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise CcgError(
-                    f"{folder} has model format {version}; this version reads {FORMAT_VERSION}"
+                    f"{folder} has model format {version}; this version reads 1 to {FORMAT_VERSION}"
                 )
             self.kind: str = manifest["parser"]
-            self.config = ConfigDict(manifest["config"]).lock()
+            self.config = ConfigDict(upgraded(manifest["config"])).lock()
             self._hashes: dict[str, str] = dict(manifest["files"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise self._damaged(MANIFEST, f"cannot be read ({error!r})") from None

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,11 @@ import safetensors.numpy
 from flax import nnx
 
 from ccg.errors import CcgError
-from models.encoder import PAD, dropout
+from models.randomness import dropout
 
+PAD = 0
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
-_LAYER_PARTS = {
+LAYER_PARTS = {
     "query": "attention.self.query",
     "key": "attention.self.key",
     "value": "attention.self.value",
@@ -32,16 +33,58 @@ _LAYER_PARTS = {
     "contract": "output.dense",
     "output_norm": "output.LayerNorm",
 }
+DENSE_PARTS = tuple(name for name in LAYER_PARTS if not name.endswith("norm"))
+
+Weights = dict[str, Any]  # Arrays, each named for a part and `_weight` or `_bias`.
 
 
 @dataclasses.dataclass(frozen=True)
 class TransformerConfig:
-    """What the weights' shapes do not say. `dtype` is that of the matrix products."""
+    """What the weights' shapes do not say. `dtype` is that of the matrix products.
+
+    Unless `exact`, GELU is computed by way of tanh, which errs less than bfloat16 rounds.
+    """
 
     heads: int
     epsilon: float
     dropout: float = 0.1
     dtype: str = "float32"
+    exact: bool = True
+
+
+def _norm(config: TransformerConfig, weights: Weights, name: str, x: jax.Array) -> jax.Array:
+    x = jax.nn.standardize(x, epsilon=config.epsilon)
+    return x * weights[f"{name}_weight"] + weights[f"{name}_bias"]
+
+
+def embed(config: TransformerConfig, weights: Weights, pieces: Any, positions: Any) -> jax.Array:
+    """The first layer's input [B, T, H]. Positions past the model's last share its vector."""
+    placed = weights["positions"][jnp.minimum(positions, len(weights["positions"]) - 1)]
+    return _norm(config, weights, "input_norm", weights["pieces"][pieces] + placed)
+
+
+def visibility(opens: jax.Array) -> jax.Array:
+    """[B, 1, T, T] Which tokens share a sentence, given those [B, T] that open one."""
+    sentence = jnp.cumsum(opens, axis=1)
+    return (sentence[:, :, None] == sentence[:, None, :])[:, None]
+
+
+def layer(
+    config: TransformerConfig,
+    weights: Weights,
+    x: jax.Array,
+    visible: jax.Array,
+    dense_fn: Callable[[Weights, str, jax.Array], jax.Array],
+) -> jax.Array:
+    """One layer's output [B, T, H]. `dense_fn` applies one of the `DENSE_PARTS`."""
+    query, keys, values = (
+        dense_fn(weights, name, x).reshape(*x.shape[:2], config.heads, -1).astype(config.dtype)
+        for name in ("query", "key", "value")
+    )  # [B, T, A, H / A]
+    mixed = jax.nn.dot_product_attention(query, keys, values, mask=visible).reshape(x.shape)
+    x = _norm(config, weights, "attended_norm", x + dense_fn(weights, "attended", mixed))
+    wide = jax.nn.gelu(dense_fn(weights, "expand", x), approximate=not config.exact)
+    return _norm(config, weights, "output_norm", x + dense_fn(weights, "contract", wide))
 
 
 class Transformer(nnx.Module):
@@ -64,37 +107,22 @@ class Transformer(nnx.Module):
         not see each other. Padding has position 0.
         """
         config, weights = self.config, {name: w[...] for name, w in self.weights.items()}
-        sentence = jnp.cumsum(positions == 0, axis=1)
-        visible = (sentence[:, :, None] == sentence[:, None, :])[:, None]  # [B, 1, T, T]
+        visible = visibility(positions == 0)
 
         def drop(x: jax.Array, index: Any) -> jax.Array:
             return x if key is None else dropout(x, config.dropout, jax.random.fold_in(key, index))
 
-        def norm(x: jax.Array, found: dict, name: str) -> jax.Array:
-            x = jax.nn.standardize(x, epsilon=config.epsilon)
-            return x * found[f"{name}_weight"] + found[f"{name}_bias"]
+        def step(x: jax.Array, inputs: Any) -> tuple[jax.Array, None]:
+            def dense(found: Weights, name: str, x: jax.Array) -> jax.Array:
+                product = x.astype(config.dtype) @ found[f"{name}_weight"].astype(config.dtype).T
+                output, place = product + found[f"{name}_bias"], {"attended": 1, "contract": 2}
+                return drop(output, 2 * inputs[0] + place[name]) if name in place else output
 
-        def dense(x: jax.Array, found: dict, name: str) -> jax.Array:
-            product = x.astype(config.dtype) @ found[f"{name}_weight"].astype(config.dtype).T
-            return product + found[f"{name}_bias"]
+            return layer(config, inputs[1], x, visible, dense), None
 
-        def layer(x: jax.Array, inputs: Any) -> tuple[jax.Array, None]:
-            index, found = inputs
-            query, keys, values = (
-                dense(x, found, name).reshape(*x.shape[:2], config.heads, -1).astype(config.dtype)
-                for name in ("query", "key", "value")
-            )  # [B, T, A, H / A]
-            mixed = jax.nn.dot_product_attention(query, keys, values, mask=visible).reshape(x.shape)
-            x = norm(
-                x + drop(dense(mixed, found, "attended"), 2 * index + 1), found, "attended_norm"
-            )
-            wide = jax.nn.gelu(dense(x, found, "expand"), approximate=False)
-            x = norm(x + drop(dense(wide, found, "contract"), 2 * index + 2), found, "output_norm")
-            return x, None
-
-        x = norm(weights["pieces"][pieces] + weights["positions"][positions], weights, "input_norm")
-        stacked = {n: w for n, w in weights.items() if n.rpartition("_")[0] in _LAYER_PARTS}
-        return jax.lax.scan(layer, drop(x, 0), (jnp.arange(len(stacked["key_bias"])), stacked))[0]
+        x = embed(config, weights, pieces, positions)
+        stacked = {n: w for n, w in weights.items() if n.rpartition("_")[0] in LAYER_PARTS}
+        return jax.lax.scan(step, drop(x, 0), (jnp.arange(len(stacked["key_bias"])), stacked))[0]
 
 
 class Pieces:
@@ -156,7 +184,8 @@ class WordEncoder(nnx.Module):
         return jnp.take_along_axis(states, places[..., 1:2].clip(0), axis=1) * real
 
 
-def _locate(name: str) -> list[Path]:
+def locate(name: str, revision: str = "") -> list[Path]:
+    """The config, tokenizer and weights files of a model in a folder or on the hub."""
     if Path(name).is_dir():
         if missing := [file for file in _FILES if not Path(name, file).is_file()]:
             raise CcgError(f"{name} has no {missing[0]}")
@@ -164,25 +193,25 @@ def _locate(name: str) -> list[Path]:
     import huggingface_hub
 
     try:
-        return [Path(huggingface_hub.hf_hub_download(name, file)) for file in _FILES]
+        found = [
+            huggingface_hub.hf_hub_download(name, f, revision=revision or None) for f in _FILES
+        ]
     except (OSError, ValueError) as error:
-        raise CcgError(f"cannot get the encoder {name} ({type(error).__name__})") from None
+        raise CcgError(
+            f"cannot get the encoder {name} ({type(error).__name__}); it must be a folder, or a "
+            "model with safetensors weights that can be downloaded from the Hugging Face hub"
+        ) from None
+    return [Path(file) for file in found]
 
 
-def load_pretrained(
-    name: str, *, layers: int | None = None, dtype: str = "float32"
-) -> tuple[WordEncoder, Pieces]:
-    """The encoder and its word splitter, by name on the Hugging Face hub or from a folder.
-
-    Args:
-      name: A BERT or RoBERTa model with safetensors weights.
-      layers: Keep only the lowest layers.
-      dtype: The type of the matrix products; `bfloat16` is faster on an accelerator.
-    """
-    config_file, tokenizer_file, weights_file = _locate(name)
+def read_weights(
+    files: Sequence[Path], layers: int | None, dtype: str = "float32"
+) -> tuple[TransformerConfig, Weights]:
+    """The lowest layers of the model in the files that `locate` gave, stacked [L, ...]."""
+    config_file, _, weights_file = files
     described = json.loads(config_file.read_bytes())
     if (family := described.get("model_type")) not in ("bert", "roberta"):
-        raise CcgError(f"{name} is a {family} model; only BERT and RoBERTa are supported")
+        raise CcgError(f"the encoder is a {family} model; only BERT and RoBERTa are supported")
     saved = {
         key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
         for key, array in safetensors.numpy.load_file(weights_file).items()
@@ -196,12 +225,25 @@ def load_pretrained(
     kept = range(min(layers or described["num_hidden_layers"], described["num_hidden_layers"]))
     for part in ("weight", "bias"):
         weights[f"input_norm_{part}"] = saved[f"embeddings.LayerNorm.{part}"]
-        for short, long in _LAYER_PARTS.items():
+        for short, long in LAYER_PARTS.items():
             stack = [saved[f"encoder.layer.{n}.{long}.{part}"] for n in kept]
             weights[f"{short}_{part}"] = np.stack(stack)
     config = TransformerConfig(
         described["num_attention_heads"], described["layer_norm_eps"], dtype=dtype
     )
-    weights = {key: array.astype(np.float32) for key, array in weights.items()}
-    pieces = Pieces(tokenizer_file)
-    return WordEncoder(Transformer(config, weights), pieces), pieces
+    return config, {key: array.astype(np.float32, copy=False) for key, array in weights.items()}
+
+
+def load_pretrained(
+    name: str, *, layers: int | None = None, dtype: str = "float32"
+) -> tuple[WordEncoder, Pieces]:
+    """The encoder and its word splitter, by name on the Hugging Face hub or from a folder.
+
+    Args:
+      name: A BERT or RoBERTa model with safetensors weights.
+      layers: Keep only the lowest layers.
+      dtype: The type of the matrix products; `bfloat16` is faster on an accelerator.
+    """
+    files = locate(name)
+    pieces = Pieces(files[1])
+    return WordEncoder(Transformer(*read_weights(files, layers, dtype)), pieces), pieces

@@ -13,6 +13,7 @@ from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
+from models.migrations import upgraded
 
 CONFIG, METRICS, _LOCK = "config.json", "metrics.json", ".lock"
 
@@ -84,10 +85,10 @@ class Workdir:
             write_atomically(file, text)
             return
         try:
-            old = dict(flatten(json.loads(file.read_bytes())))
+            old = dict(flatten(upgraded(json.loads(file.read_bytes()))))
         except (ValueError, AttributeError):
             raise CcgError(f"{file} is damaged; choose another --workdir") from None
-        new = dict(flatten(json.loads(text)))
+        new = dict(flatten(upgraded(json.loads(text))))
         if changed := sorted(key for key in old | new if old.get(key) != new.get(key)):
             shown = "; ".join(f"{k} was {old.get(k)!r}, now {new.get(k)!r}" for k in changed[:4])
             raise CcgError(

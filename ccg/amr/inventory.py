@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccg.amr.grammar import AmrGrammar, describe
-from ccg.amr.proposals import SLOT_TYPES, Proposer, WordTable, head_of
-from ccg.categories import atoms, strip
+from ccg.amr.logical_form import head_of
+from ccg.amr.proposals import SLOT_TYPES, Proposer, WordTable
+from ccg.categories import atoms, parse_category, strip
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
 from ccg.search.tables import ATTRIBUTES, compile_rules
@@ -52,6 +53,10 @@ def template_parts(template: Template) -> list[str]:
         *(f"says {part}" for part in rest if "=" in part and "#" not in part),
     ]
     return list(dict.fromkeys(names))[:MAX_PARTS]
+
+
+def _size(template: Template) -> int:
+    return min(sum(not part.startswith("below ") for part in describe(template).rest), 2)
 
 
 def _syntax(sign: Sign) -> str:
@@ -97,9 +102,11 @@ class Inventory:
 
     Attributes:
       added: The entries that a user has added.
+      composed: Signs that only composition makes, and that training needed.
       templates: The lexicon's templates, after the one for a skipped word.
       slot_types: [P] The index in `SLOT_TYPES` of the filler that each takes; -1 for the skip.
       parts: [P, Q] Its parts, padded with 0.
+      sizes: [P] How many nodes and constants it writes, counted up to two.
       syntax: [S] Each sign's category without attributes.
       attributes: [S] Its set of attributes.
     """
@@ -111,18 +118,21 @@ class Inventory:
         word_table: WordTable,
         vocabularies: Vocabularies | None = None,
         added: Lexicon | None = None,
+        composed: Sequence[Sign] = (),
     ):
+        self.composed = composed
         self.lexicon, self.word_table, self.added = lexicon, word_table, added or Lexicon()
         self.grammar = AmrGrammar(unary_rules)
         self.templates = list(dict.fromkeys([SKIP, *lexicon.templates, *self.added.templates]))
         self.template_ids = {template: number for number, template in enumerate(self.templates)}
-        self.tables, self.signs = compile_rules(self.grammar, self.templates)
+        self.tables, self.signs = compile_rules(self.grammar, self.templates, composed)
         parts = {template: template_parts(template) for template in self.templates}
         self.vocabularies = names = vocabularies or self._read_vocabularies(parts)
         forced = [(entry.lexeme, self.template_ids[entry.template]) for entry in self.added]
         self.proposer = Proposer(count_lexemes(lexicon.counts), word_table, names.concepts, forced)
         slot_types = [SLOT_TYPES.index(template.slot_type) for template in self.templates[1:]]
         self.slot_types = np.array([-1, *slot_types], np.int32)
+        self.sizes = np.array([_size(template) for template in self.templates], np.float32)
         padded = [name for own in parts.values() for name in (own + [""] * MAX_PARTS)[:MAX_PARTS]]
         self.parts = np.array(_numbers(padded, names.parts), np.int32).reshape(-1, MAX_PARTS)
         self.syntax = np.array(_numbers(map(_syntax, self.signs), names.syntax), np.int32)
@@ -151,10 +161,20 @@ class Inventory:
         types = {f":{part.type}" for part in parts if isinstance(part, Constant | Lambda)}
         return types | {part.name for part in parts if isinstance(part, Constant)}
 
+    def commonest(self, count: int) -> np.ndarray:
+        """The numbers, in order, of the templates that training used most and of a user's."""
+        uses = np.zeros(len(self.templates))
+        for entry, seen in self.lexicon.counts.items():
+            uses[self.template_ids[entry.template]] += seen
+        added = [self.template_ids[template] for template in self.added.templates]
+        return np.unique([*np.argsort(-uses, kind="stable")[:count], *added]).astype(np.int32)
+
     def extended(self, entries: Lexicon) -> Inventory:
         """With more entries. The vocabularies stay, so that trained weights still fit."""
         added, rules = Lexicon(self.added.counts + entries.counts), self.grammar.unary_rules
-        return Inventory(self.lexicon, rules, self.word_table, self.vocabularies, added)
+        return Inventory(
+            self.lexicon, rules, self.word_table, self.vocabularies, added, self.composed
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -163,6 +183,7 @@ class Inventory:
             "unary_rules": [str(rule) for rule in self.grammar.unary_rules],
             "word_table": self.word_table._asdict(),
             "vocabularies": self.vocabularies._asdict(),
+            "composed": [(str(category), passes) for category, passes in self.composed],
         }
 
     @classmethod
@@ -173,4 +194,5 @@ class Inventory:
             WordTable(**data["word_table"]),
             Vocabularies(**data["vocabularies"]),
             Lexicon.from_json(data["added"]),
+            [Sign(parse_category(text), passes) for text, passes in data.get("composed", ())],
         )

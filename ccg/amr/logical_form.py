@@ -18,12 +18,25 @@ from collections.abc import Callable, Mapping
 from ccg.amr.graph import Edge, Node, Reference, is_inverse, nodes
 from ccg.errors import FormatError
 from ccg.evaluation import Symbol, Value, evaluate, read_back, symbol
-from ccg.terms import AND, PREDICATE, Arrow, Constant, Term, Type, map_constants
+from ccg.terms import (
+    AND,
+    PREDICATE,
+    Arrow,
+    Constant,
+    Lambda,
+    Literal,
+    Term,
+    Type,
+    map_constants,
+    operands,
+)
 
 SKOLEM = Constant("a", Arrow("id", Arrow(PREDICATE, "e")))
 REFERENCE = Constant("ref", Arrow("id", "e"))
 ID = Constant("na", "id")  # The placeholder for an identifier.
 REL, REL_OF = "REL", "REL-of"  # The placeholders for a role.
+ANY_ROLE = "ROLE"  # For any role at all, on an edge that joins two fragments.
+NAMED = "ENTITY"  # The placeholder for the type of a named entity.
 ROLE_PREFIX = "c_"
 NAME_PARTS = "ops"  # The one role of a name, whose text joins op1, op2, ... with `++`.
 
@@ -93,6 +106,22 @@ def predicate_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> 
 def entity_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> Symbol:
     """The Skolem term of a node, as a symbolic value."""
     return symbol(SKOLEM)(symbol(identifiers.get(node, ID)), predicate_value(node, identifiers))
+
+
+def predicate(node: Node) -> Term:
+    """A small graph as one filler."""
+    return read_back(predicate_value(node, {}), PREDICATE)
+
+
+def head_of(filler: Term | None) -> str:
+    """The concept or symbol at the root of a filler; numbers and strings have a class instead."""
+    if isinstance(filler, Lambda):
+        first = operands(filler.body)[0]
+        assert isinstance(first, Literal)
+        return head_of(first.predicate)
+    if not isinstance(filler, Constant):
+        return "<none>"
+    return f"<{filler.type}>" if filler.type in ("i", "txt") else filler.name
 
 
 def _has_plain_parts(name: Node) -> bool:

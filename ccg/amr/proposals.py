@@ -16,12 +16,12 @@ import numpy as np
 
 from ccg.amr import english, quantities
 from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import constant_term, predicate_value
-from ccg.evaluation import read_back
+from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
+from ccg.amr.names import folded, name_filler, name_parts, respelled
 from ccg.lexicon import FILLER_TYPES, Lexeme
 from ccg.result import Sentence
 from ccg.search.tables import ATTRIBUTES
-from ccg.terms import PREDICATE, Constant, Lambda, Literal, Term, operands
+from ccg.terms import PREDICATE, Constant, Lambda, Term
 
 MAX_PROPOSALS = 12  # At one token.
 MAX_NAME_TOKENS = 8
@@ -31,6 +31,7 @@ SLOT_TYPES = (None, *FILLER_TYPES)
 FRAME = re.compile(r"(.+)-\d\d")
 _CONCEPT = re.compile(r"\w[\w.'+-]*")
 _NAME_TOKEN = re.compile(r"\w[\w.']*")
+_SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
 _DEFAULT_NAME_TYPES = ("person", "thing", "organization")
 
 
@@ -102,34 +103,17 @@ def concept(name: str) -> Constant:
     return Constant(name, PREDICATE)
 
 
-def predicate(node: Node) -> Term:
-    """A small graph as one filler."""
-    return read_back(predicate_value(node, {}), PREDICATE)
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def name_filler(entity_type: str, parts: tuple[str, ...]) -> Term:
-    name = Node("name", [Edge(f"op{n}", f'"{part}"') for n, part in enumerate(parts, start=1)])
-    return predicate(Node(entity_type, [Edge("name", name)]))
-
-
 def date_filler(fields: Mapping[str, int | str]) -> Term:
     return predicate(Node("date-entity", [Edge(role, str(n)) for role, n in fields.items()]))
 
 
-def head_of(filler: Term | None) -> str:
-    """The concept or symbol at the root of a filler; numbers and strings have a class instead."""
-    if isinstance(filler, Lambda):
-        first = operands(filler.body)[0]
-        assert isinstance(first, Literal)
-        return head_of(first.predicate)
-    if not isinstance(filler, Constant):
-        return "<none>"
-    return f"<{filler.type}>" if filler.type in ("i", "txt") else filler.name
-
-
 def _is_name(filler: Term | None) -> bool:
     return isinstance(filler, Lambda) and not head_of(filler).endswith("-entity")
+
+
+def _is_literal(filler: Term | None) -> bool:
+    """Whether a filler is a name, a date, a number or a string, which no other word can borrow."""
+    return isinstance(filler, Lambda) or head_of(filler) in ("<i>", "<txt>")
 
 
 def _name_shape(words: Iterable[str]) -> bool:
@@ -183,7 +167,9 @@ class Proposer:
         self._by_words, self._by_lemma, self._name_types = tally(), tally(), tally()
         self._frequency: collections.Counter[str] = collections.Counter()
         self._lengths: dict[str, set[int]] = collections.defaultdict(set)
+        self._spellings = spellings = dict[tuple, Term | None]()  # A name's first, in the lexicon.
         for (words, filler, _), count in counts.items():
+            filler = spellings.setdefault((words, folded(filler)), filler)
             self._by_words[words][filler] += count
             self._frequency[head_of(filler)] += count
             if len(words) > 1:
@@ -193,6 +179,7 @@ class Proposer:
                     self._by_lemma[lemma][filler] += count
             if _is_name(filler):
                 self._name_types[_name_shape(words)][head_of(filler)] += 1
+        self._untyped = NAMED in self._frequency  # Whether stage two gives names their types.
         self._frames: dict[str, list[str]] = collections.defaultdict(list)
         seen = [name for name, _ in self._frequency.most_common()]
         for frame in dict.fromkeys([*seen, *table.frames]):
@@ -235,9 +222,11 @@ class Proposer:
         slot_type = filler.type if isinstance(filler, Constant) else filler and PREDICATE
         if slot_type == PREDICATE and not forced:
             attribute = "pl" if found.plural else "sg"
-        by_lemma: collections.Counter[Term | None] = collections.Counter()
+        by_lemma: dict[Term | None, int] = {}
         for lemma in found.lemmas if len(words) == 1 else ():
-            by_lemma += self._by_lemma.get(lemma, collections.Counter())
+            for other, count in self._by_lemma.get(lemma, {}).items():
+                by_lemma[other] = by_lemma.get(other, 0) + count
+        known = self._spellings.get((words, folded(filler)), filler)
         if isinstance(filler, Lambda):
             kind = 5 + _is_name(filler)
         elif FRAME.fullmatch(head):
@@ -254,8 +243,8 @@ class Proposer:
             concept=self.concepts.get(head, 0),
             kind=kind,
             origin=origin,
-            word_evidence=_evidence(self._by_words.get(words, {}), filler),
-            lemma_evidence=_evidence(by_lemma, filler),
+            word_evidence=_evidence(self._by_words.get(words, {}), known),
+            lemma_evidence=_evidence(by_lemma, known),
             frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
             forced=forced,
         )
@@ -298,12 +287,16 @@ class Proposer:
         origins: dict[Term | None, Origin] = {None: Origin.NONE}
         for filler, origin in self.relative(word):
             origins.setdefault(filler, origin)
-        seen = self._by_words.get((word,), collections.Counter())
+        own = self._by_words.get((word,), {})
+        seen = collections.Counter({f and respelled(f, [token]): n for f, n in own.items()})
         for filler in seen:
             origins.setdefault(filler, Origin.SEEN)
         for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
             for filler, _ in self._by_lemma.get(lemma, collections.Counter()).most_common(2):
-                origins.setdefault(filler, Origin.BORROWED)
+                if not _is_literal(filler):
+                    origins.setdefault(filler, Origin.BORROWED)
+        if self._untyped and _SYMBOL.fullmatch(token):
+            origins.setdefault(Constant(token, "txt"), Origin.STRING)
         # The sort is stable, so fillers that were not seen keep the order of `relative`.
         order = sorted(
             origins, key=lambda f: (f is not None, -seen[f], origins[f] == Origin.OTHER_FRAME)
@@ -314,6 +307,15 @@ class Proposer:
             _NAME_TOKEN.fullmatch(token)
             and (token != word or (_name_shape([word]) and word[0].isalpha()))
             and not (shouted or word in english.PRONOUNS and len(word) < 2)
+        )
+        if self._untyped and word.isalnum() and not word.isdigit() and not may_be_name:
+            is_unknown = not (english.analyze(word).classes or word in english.FUNCTION_WORDS)
+            may_be_name = is_unknown or any(map(name_parts, own))
+        may_be_name |= (
+            self._untyped
+            and bool(shouted)
+            and word not in english.FUNCTION_WORDS
+            and token.isalpha()
         )
         needs_context = (
             may_be_name
@@ -347,6 +349,7 @@ class Proposer:
                 certain = number[1] > 1 or not word.isalpha()
         if not certain:
             for length, filler, origin in self._several_words(words, at):
+                filler = respelled(filler, sentence.tokens[at : at + length])
                 found.setdefault((length, filler), origin)
             if known[at].may_be_name:
                 for length, filler, origin in self._names(sentence, known, at):
@@ -378,7 +381,7 @@ class Proposer:
     def _names(
         self, sentence: Sentence, known: list[_WordProposals], at: int
     ) -> Iterator[tuple[int, Term, Origin]]:
-        """The run of capitalised tokens from `at`, and its first word, as the commonest types."""
+        """The longest runs of capitalised tokens from `at`, as the commonest types or as none."""
         tokens, offsets = sentence.tokens, sentence.offsets
         if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
             return
@@ -388,11 +391,26 @@ class Proposer:
             token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
             joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")
             ends = known[end].may_be_name or (token.isascii() and token.isdigit())
+            ends |= (
+                self._untyped and token.isalpha() and parts[-1][-1] == "-" and len(parts[-1]) < 5
+            )
             if not (joins or ends):
                 break
             parts = [*parts[:-1], parts[-1] + token] if glued else [*parts, token]
             if ends:
                 spans.append((end + 1 - at, tuple(parts)))
+        if self._untyped:
+            for length, name in dict([spans[-1], *spans[:4]]).items():
+                origin = Origin.NAME if length == spans[-1][0] else Origin.PART_OF_NAME
+                yield length, name_filler(NAMED, name), origin
+            if (
+                tokens[at].endswith("an")
+                and tokens[at].istitle()
+                or tokens[at][-1] == "s"
+                and tokens[at][:-1].isupper()
+            ):  # A Tunisian is of Tunisia.
+                yield 1, name_filler(NAMED, (tokens[at][:-1],)), Origin.STEM
+            return
         for rank, (length, name) in enumerate(spans[:-3:-1]):
             common = self._name_types[_name_shape(name)].most_common(4)
             types = dict.fromkeys(

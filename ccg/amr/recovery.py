@@ -3,9 +3,11 @@
 import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
+
 from ccg.amr.grammar import AmrGrammar, Hole
 from ccg.amr.graph import Edge, Node, nodes
-from ccg.amr.logical_form import REL
+from ccg.amr.logical_form import ANY_ROLE, REL
 from ccg.categories import BACKWARD, FORWARD
 from ccg.semantic_grammar import Tree
 
@@ -53,6 +55,70 @@ def _prune(root: Node) -> Node:
         ]
         node.edges = [edge for part in parts for edge in part]
     return root
+
+
+def _head_token(root: Node) -> int | None:
+    """The word of a fragment's top node, or of what a modifier adds; None for a function word."""
+    if root.concept is not None:
+        return root.start
+    tokens = [e.target.start if type(e.target) is Node else e.token for e in root.edges]
+    return next((token for token in tokens if token >= 0), None)
+
+
+def _hang(root: Node, token: int, host: Node, around: _Fragment) -> None:
+    """Makes a fragment a modifier of its host, its missing argument, or a child in any role."""
+    if root.concept is None:
+        host.edges += root.edges
+        return
+    side = BACKWARD if token < host.start else FORWARD
+    holes = {h.node for h in around.holes if h.slash == side and h.node.concept is None}
+    parents = [n for n in nodes(around.root) if n.start == host.start or host is around.root]
+    edge = next((e for n in parents for e in n.edges if e.target in holes), None)
+    if edge is None:
+        host.edges.append(Edge(ANY_ROLE, root))
+    else:
+        root.edges += edge.target.edges
+        edge.target = root
+
+
+def attach(grammar: AmrGrammar, trees: Sequence[Tree], arcs: np.ndarray) -> Node | None:
+    """Joins fragments by their likeliest arcs; None if none of them has a concept.
+
+    `arcs` [T, T] scores each word's attachment to each other, and to itself as the top.
+    """
+    opened = [_Fragment(*found) for tree in trees if (found := grammar.open_fragment(tree))]
+    headed = [(f, token) for f in opened if (token := _head_token(f.root)) is not None]
+    hosts = [
+        (number, node)
+        for number, (fragment, _) in enumerate(headed)
+        for node in nodes(fragment.root)
+        if node.concept not in (None, "name")
+    ]
+    if not hosts:
+        return None
+    tokens = np.array([token for _, token in headed])
+    top = max(
+        {number for number, _ in hosts},
+        key=lambda n: (headed[n][0].root.concept is not None, arcs[tokens[n], tokens[n]]),
+    )
+    scores = arcs[tokens[:, None], [node.start for _, node in hosts]]
+    parents = {top: top}
+    for index in np.argsort(-scores, axis=None, kind="stable").tolist():
+        number, (above, host) = index // len(hosts), hosts[index % len(hosts)]
+        highest = above
+        while parents.get(highest, highest) != highest:
+            highest = parents[highest]
+        if number not in parents and highest != number:
+            parents[number] = above
+            _hang(headed[number][0].root, headed[number][1], host, headed[above][0])
+            if len(parents) == len(headed):
+                break
+    root = _prune(headed[top][0].root)
+    if root.concept is not None:
+        return root
+    main = next(edge.target for edge in root.edges if type(edge.target) is Node)
+    main.edges += [edge for edge in root.edges if edge.target is not main]
+    return main
 
 
 def recover(grammar: AmrGrammar, trees: Sequence[Tree], *, conjoin: bool) -> Node | None:

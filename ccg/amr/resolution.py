@@ -3,6 +3,7 @@
 import dataclasses
 import re
 
+from ccg.amr.conventions import restore_conventions
 from ccg.amr.graph import Edge, Node, Reference, nodes
 
 _NUMBERED = re.compile(r"(op|snt)\d+")
@@ -13,13 +14,15 @@ class Resolution:
     """Values for the placeholders of one graph.
 
     Attributes:
-      roles: The role of each `REL` or `REL-of` edge.
+      roles: The role of each `REL`, `REL-of` or `ROLE` edge.
+      types: The concept of each named entity that has the placeholder.
       referents: The node that each reference names. One without a referent is dropped.
       mentions: For a node that only mentions an entity again, another node of that entity.
       log_probability: Of all these decisions.
     """
 
     roles: dict[Edge, str] = dataclasses.field(default_factory=dict)
+    types: dict[Node, str] = dataclasses.field(default_factory=dict)
     referents: dict[Edge, Node] = dataclasses.field(default_factory=dict)
     mentions: dict[Node, Node] = dataclasses.field(default_factory=dict)
     log_probability: float = 0.0
@@ -28,6 +31,8 @@ class Resolution:
 def resolve(root: Node, resolution: Resolution) -> Node:
     """Specifies the graph in place. Each entity is written where the tree first mentions it."""
     order = nodes(root)
+    for node, concept in resolution.types.items():
+        node.concept = concept
     kept: dict[Node, Node] = {}  # For a node that is merged, the one that stays.
     if resolution.mentions:
         leader: dict[Node, Node] = {}
@@ -41,10 +46,12 @@ def resolve(root: Node, resolution: Resolution) -> Node:
                 node.concept, node.start, node.end = entity.concept, entity.start, entity.end
             else:
                 kept[node] = stays
-                stays.edges += node.edges
+                is_named = any(edge.role == "name" for edge in stays.edges)
+                stays.edges += [e for e in node.edges if e.role != "name" or not is_named]
     for node in order:
         if node.edges and node not in kept:
             node.edges = _specified(node, resolution, kept)
+    restore_conventions(order)
     return root
 
 

@@ -73,11 +73,10 @@ def on_beams(state: State, beam: int) -> tuple[Item, ...]:
 
 def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
     """Gives the first of each set of equal configurations their summed probability."""
-    slots = jnp.arange(scores.shape[1])
-    first = jnp.where(signatures[:, :, None] == signatures[:, None], slots, len(slots)).min(axis=-1)
-    shares = jnp.exp(scores - jnp.take_along_axis(scores, first, axis=1))  # The first is the best.
-    sentences, shares = jnp.arange(len(scores))[:, None], jnp.where(scores > -jnp.inf, shares, 0)
-    return scores + jnp.log(jnp.zeros_like(scores).at[sentences, first].add(shares))
+    same, slots = signatures[:, :, None] == signatures[:, None], jnp.arange(scores.shape[1])
+    is_first = ~(same & (slots < slots[:, None])).any(axis=-1) & (scores > -jnp.inf)
+    shares = jnp.where(same, jnp.exp(scores[:, None] - scores[..., None]), 0)  # The first is best.
+    return jnp.where(is_first, scores + jnp.log(shares.sum(axis=-1)), -jnp.inf)
 
 
 def advance(

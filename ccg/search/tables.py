@@ -51,11 +51,14 @@ class RuleTables(NamedTuple):
     unary: np.ndarray
 
 
-def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[RuleTables, list[Sign]]:
+def compile_rules(
+    grammar: Grammar, templates: Sequence[Template], composed: Sequence[Sign] = ()
+) -> tuple[RuleTables, list[Sign]]:
     """The tables, and the sign that each index stands for.
 
     The signs are those of the templates and all that application, coordination and the unary rules
-    make of them. Composition alone would make endlessly many, so it may only give one of those.
+    make of them. Composition alone would make endlessly many, so it may only give one of those,
+    or one of the `composed` signs.
     Coordination is of atomic categories, so that no argument is used twice.
     """
     signs = [Sign(Atom("-", "")), Sign(grammar.root)]
@@ -94,6 +97,8 @@ def compile_rules(grammar: Grammar, templates: Sequence[Template]) -> tuple[Rule
 
     silent = [signs[intern(Sign(category))] for category in SILENT]
     coordinator = signs[intern(Sign(COORDINATOR))]
+    for sign in composed:
+        intern(sign)
     while len(unary) < len(signs):  # Each sign meets the earlier ones; new signs join the end.
         sign = signs[len(unary)]
         category = sign.category

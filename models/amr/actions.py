@@ -89,5 +89,5 @@ class ActionEmbedding(nnx.Module):
             if part.ndim <= 2:  # The same for every configuration.
                 total += vector @ (jnp.atleast_2d(part) @ block).T
             else:
-                total += (part * (vector @ block.T)[..., None, :]).sum(axis=-1)
+                total += jnp.matvec(part, vector @ block.T)
         return total

@@ -14,23 +14,28 @@ from ccg.amr.proposals import Fields, Origin
 from ccg.search.shift_reduce import SHIFT, Frontier, binary_options
 from ccg.search.tables import RuleTables
 from ccg.semantic_grammar import FIRST_UNARY, OPEN
+from models.adapters import Frozen
 from models.amr.lexical import TemplateArrays
 
 Features = dict[str, list[tuple]]
 
 
 class Constants(NamedTuple):
-    """The arrays of an `Inventory` that the network reads."""
+    """The arrays of an `Inventory` that the network reads, and any frozen layers under it."""
 
     tables: RuleTables
     templates: TemplateArrays
+    searched: TemplateArrays
     syntax: jax.Array
     attributes: jax.Array
+    frozen: Frozen | None
 
     @classmethod
-    def of(cls, inventory: Inventory) -> "Constants":
-        parts = inventory.tables, TemplateArrays(inventory.slot_types, inventory.parts)
-        return cls(*jax.tree.map(jnp.asarray, (*parts, inventory.syntax, inventory.attributes)))
+    def of(cls, inventory: Inventory, limit: int, frozen: Frozen | None = None) -> "Constants":
+        """`limit` is that of the `searched` templates, or 0 for none."""
+        templates = TemplateArrays.of(inventory), TemplateArrays.of(inventory, limit)
+        arrays = inventory.tables, *templates, inventory.syntax, inventory.attributes
+        return cls(*jax.device_put(arrays), frozen)  # type: ignore[call-arg]
 
 
 def _around(tags: jax.Array, start: jax.Array, end: jax.Array) -> Features:

@@ -17,16 +17,33 @@ from ml_collections import ConfigDict
 
 from ccg.amr.inventory import Inventory
 from ccg.amr.proposals import FIELD_LIMITS, Fields
-from models.encoder import dropout
+from models.products import dense, product, turned
+from models.randomness import dropout
 
 MASKED = -1e9  # Finite, so that a padding token's softmax stays a number.
+_BLOCK = 8
 
 
 class TemplateArrays(NamedTuple):
-    """`Inventory.slot_types` [P] and `Inventory.parts` [P, Q]."""
+    """Some templates: their `Inventory.slot_types` [P], `parts` [P, Q], `sizes` and numbers [P].
+
+    `forced` is `numbers` if a user's entries may force a template, and None otherwise.
+    """
 
     slot_types: Any
     parts: Any
+    sizes: Any
+    numbers: Any
+    forced: Any
+
+    @classmethod
+    def of(cls, inventory: Inventory, limit: int = 0) -> "TemplateArrays":
+        """All the templates, or the `limit` commonest with those that a user added."""
+        numbers = inventory.commonest(limit or len(inventory.templates))
+        arrays = [
+            array[numbers] for array in (inventory.slot_types, inventory.parts, inventory.sizes)
+        ]
+        return cls(*arrays, numbers, numbers if inventory.added else None)  # type: ignore[call-arg]
 
 
 class Entries(NamedTuple):
@@ -46,42 +63,69 @@ def lookup(table: jax.Array, ids: jax.Array) -> jax.Array:
     return jnp.where(ids[..., None] > 0, table[ids], 0)
 
 
+def sum_of_parts(table: jax.Array, parts: jax.Array) -> jax.Array:
+    """[P, D] The summed rows of each template's `parts` [P, Q]."""
+    table = table.at[0].set(0)
+    return sum((table[column] for column in parts.T[1:]), table[parts[:, 0]])
+
+
+def _top(scores: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
+    """`top_k` of scores [T, N]. The best lie in the best blocks, and sorting those is faster."""
+    if scores.shape[1] % _BLOCK or scores.shape[1] < 4 * count * _BLOCK:
+        return jax.lax.top_k(scores, count)
+    blocks, rows = scores.reshape(len(scores), _BLOCK, -1), jnp.arange(len(scores))[:, None]
+    _, best = jax.lax.top_k(blocks.max(axis=1), count)
+    places = (best[..., None] + blocks.shape[2] * jnp.arange(_BLOCK)).reshape(len(scores), -1)
+    top, index = jax.lax.top_k(scores[rows, places], count)
+    return top, places[rows, index]
+
+
 class _Expert(nnx.Module):
     def __init__(self, inventory: Inventory, inputs: int, config: ConfigDict, *, rngs: nnx.Rngs):
+        self.span_ends = config.span_ends
         self.rate, self.concept_dropout = config.dropout, config.concept_dropout
         limits = FIELD_LIMITS._replace(concept=len(inventory.vocabularies.concepts) + 1)
         self.limits = tuple(limits)
         rows, parts = sum(limits), len(inventory.vocabularies.parts) + 1
         small, large = config.lexeme_size, config.template_size
         normal = nnx.initializers.normal(0.1)
-        self.project = nnx.Linear(inputs, small + large, rngs=rngs)
+        self.project = nnx.Linear(inputs, small * (1 + self.span_ends) + large, rngs=rngs)
         self.lexeme_fields = nnx.Param(normal(rngs.params(), (rows, small + 1)))
         self.lexeme_output = nnx.Param(normal(rngs.params(), (small,)))
         self.template_fields = nnx.Param(normal(rngs.params(), (rows, large)))
         self.parts = nnx.Param(0.3 * normal(rngs.params(), (parts, large + 1)))
 
     def _embed(self, table: nnx.Param, fields: jax.Array, key: jax.Array | None) -> jax.Array:
-        limits = np.array(self.limits)
-        ids = jnp.minimum(fields, limits - 1)
+        """The sum of the fields' rows. Those with few values are one product, which is faster."""
+        limits, concept = np.array(self.limits), Fields._fields.index("concept")
+        ids, firsts = jnp.minimum(fields, limits - 1), np.cumsum(limits) - limits
+        columns = np.repeat(np.arange(len(limits)), limits)
+        (rows,) = np.nonzero((columns != concept) & (limits[columns] > 1))
+        picks = (np.c_[: len(limits)] == columns[rows]).astype(np.float32)
+        is_set = ids.astype(float) @ picks == rows - firsts[columns[rows]]
+        own = ids[..., concept]
         if key is not None:
-            is_concept = np.array(Fields._fields) == "concept"
             dropped = jax.random.bernoulli(key, self.concept_dropout, fields.shape[:1])
-            ids = jnp.where(dropped.reshape(-1, *[1] * (ids.ndim - 1)) & is_concept, 0, ids)
-        ids += np.cumsum(limits) - limits
-        rows = table[...]
-        return sum(rows[ids[..., column]] for column, limit in enumerate(limits) if limit > 1)  # type: ignore[return-value]
+            own = jnp.where(dropped.reshape(-1, *[1] * (own.ndim - 1)), 0, own)
+        return product(is_set.astype(float), table[rows]) + table[own + firsts[concept]]
 
     def lexemes(
         self, tokens: jax.Array, fields: jax.Array, key: jax.Array | None
     ) -> tuple[jax.Array, jax.Array]:
         """The proposals' log probabilities [T, M], and each token's vector for `templates`."""
         size = self.lexeme_output.shape[0]
-        projected = self.project(tokens)
+        projected = dense(self.project, tokens)
         embedded = self._embed(self.lexeme_fields, fields, key)
-        hidden = jax.nn.relu(projected[:, None, :size] + embedded[..., :size])
+        hidden = projected[:, None, :size] + embedded[..., :size]
+        if self.span_ends:
+            last = jnp.arange(len(tokens))[:, None] + jnp.maximum(
+                unpack_fields(fields).length - 1, 0
+            )
+            hidden += projected[:, size : 2 * size][last]
+        hidden = jax.nn.relu(hidden)
         logits = (hidden * self.lexeme_output[...]).sum(axis=-1) + 3 * embedded[..., size]
         logits = jnp.where(unpack_fields(fields).length > 0, logits, MASKED)
-        return jax.nn.log_softmax(logits), projected[:, size:]
+        return jax.nn.log_softmax(logits), projected[:, size * (1 + self.span_ends) :]
 
     def templates(
         self, arrays: TemplateArrays, vectors: jax.Array, fields: jax.Array, key: jax.Array | None
@@ -89,13 +133,16 @@ class _Expert(nnx.Module):
         """Log probabilities [..., P] for the proposals `fields` [..., F] at tokens' `vectors`."""
         keys = (None, None) if key is None else jax.random.split(key)
         hidden = jax.nn.relu(vectors + self._embed(self.template_fields, fields, keys[0]))
-        weights = lookup(self.parts[...], arrays.parts).sum(axis=1)
-        logits = dropout(hidden, self.rate, keys[1]) @ weights[:, :-1].T + weights[:, -1]
-        own = unpack_fields(fields[..., None, :])
-        fits = (own.slot_type == arrays.slot_types) & (
-            (own.forced == 0) | (own.forced == jnp.arange(len(weights)))
-        )
-        return jnp.where(fits, jax.nn.log_softmax(jnp.where(fits, logits, MASKED)), MASKED)
+        weights = sum_of_parts(self.parts[...], arrays.parts)
+        # Each template's bias and mask, by the type of filler, are part of the one product.
+        own, types = unpack_fields(fields), np.arange(FIELD_LIMITS.slot_type)
+        biases = jnp.where(types == arrays.slot_types[:, None], weights[:, -1:], MASKED)
+        inputs = dropout(hidden, self.rate, keys[1]), own.slot_type[..., None] == types  # type: ignore[index]
+        logits = product(jnp.concatenate(inputs, -1), turned(jnp.hstack([weights[:, :-1], biases])))
+        if arrays.forced is not None:
+            forced = own.forced[..., None]  # type: ignore[index]
+            logits = jnp.where((forced == 0) | (forced == arrays.forced), logits, MASKED)
+        return logits - jnp.maximum(jax.nn.logsumexp(logits, -1, keepdims=True), MASKED / 100)
 
 
 class LexicalScorer(nnx.Module):
@@ -144,11 +191,14 @@ class LexicalScorer(nnx.Module):
         *,
         lexemes: int,
         count: int,
+        size_bonus: float,
     ) -> Entries:
         """The `count` best entries [T, K] among those of each token's best `lexemes`."""
         scores, proposals = jax.lax.top_k(lexeme_scores, lexemes)
         chosen = jnp.take_along_axis(fields, proposals[..., None], axis=1)
         joint = scores[..., None] + self.templates(arrays, vectors[:, None], chosen, None)
+        joint += size_bonus * arrays.sizes
         size = len(arrays.slot_types)
-        top, index = jax.lax.top_k(joint.reshape(len(joint), -1), min(count, lexemes * size))
-        return Entries(jnp.take_along_axis(proposals, index // size, axis=1), index % size, top)
+        top, index = _top(joint.reshape(len(joint), -1), min(count, lexemes * size))
+        proposal = jnp.take_along_axis(proposals, index // size, axis=1)
+        return Entries(proposal, arrays.numbers[index % size], top)

@@ -21,11 +21,16 @@ from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
 from ccg.amr.proposals import Fields
 from ccg.search.shift_reduce import VISIBLE, Candidates, Frontier
 from ccg.search.tables import NONE
+from models.adapters import Frozen
 from models.amr import meanings
 from models.amr.actions import ActionEmbedding
+from models.amr.arcs import ARC_FEATURES, Arcs, ArcScorer, arc_features
+from models.amr.decider import Decider, Labels
 from models.amr.features import Constants, binary_features, shift_features, unary_features
-from models.amr.lexical import MASKED, Entries, LexicalScorer, lookup, unpack_fields
-from models.encoder import Encoder, EncoderConfig, Featurizer, dropout
+from models.amr.lexical import MASKED, Entries, LexicalScorer, lookup, sum_of_parts, unpack_fields
+from models.encoder import PAD, Encoder, EncoderConfig, Featurizer
+from models.products import dense
+from models.randomness import dropout
 
 _NEIGHBOUR = 64  # The size of a neighbouring word's vector in a window.
 _VIEWS = 2 * VISIBLE + 1  # A token as a tree's head, as a tree's first word, and as the next word.
@@ -38,11 +43,13 @@ class Tokens(NamedTuple):
       ids: [rows, length, features] For the encoder.
       fields: [T, M, F] The proposals, where T = rows * length.
       tags: [T] Parts of speech; 0 for padding.
+      vectors: [T, units] From a pretrained encoder's frozen layers, if there is one.
     """
 
     ids: jax.Array
     fields: jax.Array
     tags: jax.Array
+    vectors: jax.Array | None = None
 
 
 class Shifts(NamedTuple):
@@ -57,6 +64,8 @@ class Context(NamedTuple):
 
     Attributes:
       views: [T * _VIEWS, H] What each token adds to the first hidden layer; None without context.
+      arcs: In a joint model, the words' likely attachments.
+      states: [T, D] In a joint model, what stage two reads.
     """
 
     entries: Entries
@@ -64,9 +73,13 @@ class Context(NamedTuple):
     shifts: Shifts
     views: jax.Array | None
     tags: jax.Array
+    arcs: Arcs | None
+    states: jax.Array | None
 
 
 class Network(nnx.Module):
+    """With `labels` it is a joint model, which also scores arcs and stage two's choices."""
+
     def __init__(
         self,
         inventory: Inventory,
@@ -74,6 +87,8 @@ class Network(nnx.Module):
         seen: Mapping[str, np.ndarray],
         config: ConfigDict,
         *,
+        labels: Labels | None = None,
+        frozen: Frozen | None = None,
         rngs: nnx.Rngs,
     ):
         self.rate, self.context = config.dropout, config.context
@@ -81,7 +96,9 @@ class Network(nnx.Module):
         # Where no feature reads a tree's concepts, the search leaves them out and merges more.
         groups = ("attachment", "repetition", "unary_concept")
         self.sees_concepts = any(config.action_features[group] for group in groups)
-        self.encoder = Encoder(featurizer, EncoderConfig(**config.encoder), rngs=rngs)
+        self.encoder = Encoder(
+            featurizer, EncoderConfig(**config.encoder), frozen=frozen, rngs=rngs
+        )
         self.window, inputs = config.window, [self.encoder.output_size]
         if self.window:
             plain = EncoderConfig(**{**config.encoder, "layers": 0, "word_dropout": 0.1})
@@ -119,6 +136,12 @@ class Network(nnx.Module):
             self.narrow = layer(self.encoder.output_size, config.context_size, 0.0)
             self.views = layer(config.context_size, _VIEWS * hidden, 0.0)
             self.shift_parts = nnx.Param(jnp.zeros((len(names.parts) + 1, config.output_size)))
+        self.is_joint = labels is not None
+        if labels is not None:
+            size = self.encoder.output_size
+            self.arcs = ArcScorer(size, config.arc_size, self.rate, rngs=rngs)
+            self.from_arcs = layer(ARC_FEATURES, hidden, 0.0)
+            self.decider = Decider(labels, size, config.decider_size, self.rate, rngs=rngs)
 
     def meaning_weights(self) -> meanings.Weights:
         assert self.compose.bias is not None
@@ -142,15 +165,23 @@ class Network(nnx.Module):
         lexemes: int,
         count: int,
         skip_bonus: float = 0.0,
+        size_bonus: float = 0.0,
         key: jax.Array | None = None,
     ) -> tuple[Context, jax.Array, jax.Array]:
         """The context for a search, the lexemes' scores [T, M], and the vectors for templates."""
         keys = (None,) * 4 if key is None else jax.random.split(key, 4)
-        vectors = self.encoder(tokens.ids, keys[0]).reshape(len(tokens.tags), -1)
+        read = None if constants.frozen is None else (constants.frozen, tokens.vectors)
+        vectors = self.encoder(tokens.ids, keys[0], read).reshape(len(tokens.tags), -1)
         inputs = [vectors, self._windows(tokens, keys[3])] if self.window else [vectors]
         lexeme_scores, queries = self.lexical.lexemes(inputs, tokens.fields, keys[1])
         entries = self.lexical.best(
-            constants.templates, lexeme_scores, queries, tokens.fields, lexemes=lexemes, count=count
+            constants.searched,
+            lexeme_scores,
+            queries,
+            tokens.fields,
+            lexemes=lexemes,
+            count=count,
+            size_bonus=size_bonus,
         )
         skip = Entries(0, SKIP_TEMPLATE, 0.0)  # type: ignore[arg-type]
         entries = jax.tree.map(
@@ -169,10 +200,16 @@ class Network(nnx.Module):
         )
         views = None
         if self.context:
-            narrow = dropout(jax.nn.relu(self.narrow(vectors)), self.rate, keys[2])
-            views = self.views(narrow).reshape(len(vectors) * _VIEWS, -1)
+            narrow = dropout(jax.nn.relu(dense(self.narrow, vectors)), self.rate, keys[2])
+            views = dense(self.views, narrow).reshape(len(vectors) * _VIEWS, -1)
         shifts = shifts._replace(bias=shifts.bias + skip_bonus * skips)
-        return Context(entries, candidates, shifts, views, tokens.tags), lexeme_scores, queries
+        arcs = states = None
+        if self.is_joint:
+            arc_key = None if key is None else jax.random.fold_in(key, 4)
+            arcs = self.arcs(vectors, tokens.ids[..., 0] != PAD, arc_key)
+            states = self.decider.states(vectors)
+        context = Context(entries, candidates, shifts, views, tokens.tags, arcs, states)
+        return context, lexeme_scores, queries
 
     def shifts(
         self, constants: Constants, tags: jax.Array, at: jax.Array, fields: Fields, entries: Entries
@@ -184,7 +221,7 @@ class Network(nnx.Module):
                 jnp.broadcast_to(vector, (*entries.template.shape, vector.shape[-1])),
                 0 * entries.score,
             )
-        by_template = lookup(self.shift_parts[...], constants.templates.parts).sum(axis=1)
+        by_template = sum_of_parts(self.shift_parts[...], constants.templates.parts)
         return Shifts(vector + by_template[entries.template], entries.score)
 
     def configuration(
@@ -218,6 +255,8 @@ class Network(nnx.Module):
                 hidden += jnp.where(sign[..., None] != NONE, head + first, 0)
         if context.views is not None:
             hidden += context.views[frontier.position * _VIEWS + 2 * VISIBLE]
+        if context.arcs is not None:
+            hidden += self.from_arcs(arc_features(context.arcs, frontier))
         hidden = dropout(jax.nn.relu(hidden), self.rate, key)
         return self.third(jax.nn.relu(self.second(hidden)))
 
@@ -230,6 +269,4 @@ class Network(nnx.Module):
             self.actions.logits(features(constants, context.tags, frontier), vector)
             for features in (binary_features, unary_features)
         ]
-        return jnp.concatenate(
-            [(shifts.vector * vector[..., None, :]).sum(-1) + shifts.bias, *rules], -1
-        )
+        return jnp.concatenate([jnp.matvec(shifts.vector, vector) + shifts.bias, *rules], -1)

@@ -1,52 +1,24 @@
-"""Packs sentences into rows of a few fixed shapes, so that few programs are compiled."""
+"""Batches of sentences, as the arrays that the network reads."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from ccg.amr.proposals import MAX_PROPOSALS, Fields
 from models.amr.network import Tokens
 from models.amr.stage_one import Proposed
+from models.devices import batch_scale
 from models.encoder import Featurizer
+from models.layout import Layout, lay_out
 
-BATCH_TOKENS = 2048
-ROW_LENGTHS = (64, 256)  # A sentence goes in the shortest row that has room for it and a gap.
-
-
-class Layout(NamedTuple):
-    """Where some sentences lie in `rows` rows of `length` tokens."""
-
-    rows: int
-    length: int
-    members: list[int]
-    origins: list[int]
-
-
-def lay_out(lengths: Sequence[int], order: Sequence[int], tokens: int) -> Iterator[Layout]:
-    """Packs sentences, in the given order, into batches of about `tokens` tokens."""
-    shortest = 0
-    for length in ROW_LENGTHS:
-        rows = max(tokens // length, 1)
-        layout, used = Layout(rows, length, [], []), [0] * rows
-        for member in order:
-            if not shortest <= lengths[member] < length:
-                continue
-            if min(used) + lengths[member] >= length:
-                yield layout
-                layout, used = Layout(rows, length, [], []), [0] * rows
-            row = next(row for row, size in enumerate(used) if size + lengths[member] < length)
-            layout.members.append(member)
-            layout.origins.append(row * length + used[row])
-            used[row] += lengths[member] + 1
-        if layout.members:
-            yield layout
-        shortest = length
+BATCH_TOKENS = 1024
+ROW_LENGTHS = (64, 256)
 
 
 def by_length(lengths: Sequence[int]) -> Iterator[Layout]:
     """Batches for parsing, in which sentences of like length search together."""
-    return lay_out(lengths, np.argsort(lengths, kind="stable").tolist(), BATCH_TOKENS)
+    order = np.argsort(lengths, kind="stable").tolist()
+    return lay_out(lengths, order, batch_scale() * BATCH_TOKENS, ROW_LENGTHS)
 
 
 def pack(layout: Layout, sentences: Sequence[Proposed], featurizer: Featurizer) -> Tokens:
@@ -54,8 +26,12 @@ def pack(layout: Layout, sentences: Sequence[Proposed], featurizer: Featurizer) 
     size = layout.rows * layout.length
     ids, tags = np.zeros((size, featurizer.width), np.int32), np.zeros(size, np.int32)
     fields = np.zeros((size, MAX_PROPOSALS, len(Fields._fields)), np.int32)
+    first = sentences[0].vectors
+    vectors = None if first is None else np.zeros((size, first.shape[1]), first.dtype)
     for origin, sentence in zip(layout.origins, sentences, strict=True):
         span = slice(origin, origin + len(sentence.tokens))
         ids[span], fields[span] = featurizer(sentence.tokens), sentence.fields
         tags[span] = sentence.tags
-    return Tokens(ids.reshape(layout.rows, layout.length, -1), fields, tags)  # type: ignore[arg-type]
+        if vectors is not None:
+            vectors[origin : span.stop + 1] = sentence.vectors
+    return Tokens(ids.reshape(layout.rows, layout.length, -1), fields, tags, vectors)  # type: ignore[arg-type]

@@ -4,6 +4,7 @@ A graph's probability is `p(z | u, x)` times the summed probability of the trees
 underspecified form `u`, averaged over the first stages if there are several.
 """
 
+import collections
 import contextlib
 import copy
 import dataclasses
@@ -24,8 +25,8 @@ from penman.models.amr import model as amr_model
 from ccg.amr.graph import EMPTY, TOO_DEEP, Node, identity, to_tree
 from ccg.amr.inventory import Inventory, check_entry
 from ccg.amr.logical_form import to_term
-from ccg.amr.recovery import recover
-from ccg.amr.resolution import resolve
+from ccg.amr.recovery import attach, recover
+from ccg.amr.resolution import Resolution, resolve
 from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
 from ccg.lexicon import Entry, Lexicon
@@ -33,11 +34,12 @@ from ccg.result import Analysis, Parse, Sentence
 from ccg.semantic_grammar import SKIP, Grammar
 from ccg.terms import Term
 from ccg.textio import read_lines
+from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.packing import by_length
 from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
-from models.amr.stage_two import StageTwo
 from models.amr.teacher import Teacher
+from models.devices import is_sharded
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
@@ -76,14 +78,15 @@ class GraphAnalysis(Analysis):
 
 
 @dataclasses.dataclass
-class _Form:
-    """An underspecified graph, its best derivation, and its log probability."""
+class Form:
+    """An underspecified graph, its best derivation, its log probability and how to resolve it."""
 
     root: Node
     stage: StageOne
     hypothesis: Hypothesis
     score: float
     reason: str
+    resolution: Resolution | None = None
 
 
 @contextlib.contextmanager
@@ -106,7 +109,13 @@ class AmrParser(Parser):
     kind = "amr"
     no_analysis = GraphAnalysis(Node(EMPTY))
 
-    def __init__(self, config: ConfigDict, first_stages: Sequence[StageOne], stage_two: StageTwo):
+    def __init__(
+        self,
+        config: ConfigDict,
+        first_stages: Sequence[StageOne],
+        stage_two: LogLinearStageTwo | None = None,
+    ):
+        """`stage_two` completes the forms of the first stages that have none of their own."""
         self.config, self.first_stages, self.stage_two = config, list(first_stages), stage_two
 
     @property
@@ -117,22 +126,23 @@ class AmrParser(Parser):
 
     @classmethod
     def ensemble(cls, parsers: Sequence["AmrParser"]) -> "AmrParser":
-        """Averages the parsers' probabilities of each form, and uses the first's stage two."""
+        """Averages the parsers' probabilities of each form. They share a log-linear stage two."""
         stages = [stage for parser in parsers for stage in parser.first_stages]
-        return cls(parsers[0].config, stages, parsers[0].stage_two)
+        return cls(
+            parsers[0].config, stages, next(filter(None, (p.stage_two for p in parsers)), None)
+        )
 
     def with_search(self, **options: Any) -> "AmrParser":
         """The same model with other values in the config's `search` section."""
-        config = copy.deepcopy(self.config)
-        for name, value in options.items():
-            try:
-                config.search[name] = value
-            except (KeyError, TypeError):
-                raise CcgError(f"search.{name} cannot be {value!r}") from None
         stages = [copy.copy(stage) for stage in self.first_stages]
         for stage in stages:
-            stage.config = config
-        return AmrParser(config, stages, self.stage_two)
+            stage.config = copy.deepcopy(stage.config)
+            for name, value in options.items():
+                try:
+                    stage.config.search[name] = value
+                except (KeyError, TypeError):
+                    raise CcgError(f"search.{name} cannot be {value!r}") from None
+        return AmrParser(stages[0].config, stages, self.stage_two)
 
     def add_entries(self, path: str | PathLike) -> None:
         """Adds the entries in a lexicon file, with no retraining.
@@ -155,43 +165,54 @@ class AmrParser(Parser):
             return self._parse([sentences[member] for member in members], beam, nbest)
 
         # One batch's Python work runs while another waits for the network or the chart.
-        with _no_collection(), ThreadPoolExecutor(THREADS) as pool:
+        # Programs that span several devices must start in one order, so they get one thread.
+        with _no_collection(), ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
             parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
             found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]
 
     def _parse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> list[Parse]:
+        parses = []
+        for sentence, forms in zip(sentences, self.rank(sentences, beam, nbest), strict=True):
+            results = [self._result(sentence, form) for form in forms or ()]
+            if len(results) > 1:
+                results[0] = dataclasses.replace(results[0], alternatives=tuple(results[1:]))
+            reason = TOO_DEEP if forms is None else "no word has a concept"
+            parses.append(results[0] if results else self._failure(sentence, reason))
+        return parses
+
+    def rank(
+        self, sentences: Sequence[Sentence], beam: int | None = None, nbest: int = 1
+    ) -> list[list[Form] | None]:
+        """Each sentence's best forms, with their resolutions; None if a graph is too deep."""
         settings = self.config.search
         count, margin = (settings.trees, settings.margin) if nbest == 1 else (8 * nbest, math.inf)
         found = [stage.search(sentences, beam, count, margin) for stage in self.first_stages]
-        forms, too_deep = list[list[_Form]](), set()
+        forms: list[list[Form] | None] = []
+        waiting = collections.defaultdict[Any, list](list)  # By their stage two.
         for sentence, hypotheses in zip(sentences, zip(*found, strict=True), strict=True):
             try:
                 forms.append(self._forms(hypotheses))
             except RecursionError:
-                forms.append([])
-                too_deep.add(sentence)
-        pairs = list(zip(sentences, forms, strict=True))
-        asked = [self.stage_two.ask(form.root, s.tokens) for s, own in pairs for form in own]
-        answers = iter(self.stage_two.answer(asked))
-        parses = []
-        for sentence, own in pairs:
-            ranked = [(form, next(answers)) for form in own]
-            for form, resolution in ranked:
-                form.score += settings.stage_two_weight * resolution.log_probability
-            ranked.sort(key=lambda pair: (bool(pair[0].reason), -pair[0].score))
-            results = [
-                self._result(sentence, form, resolve(form.root, r)) for form, r in ranked[:nbest]
-            ]
-            if len(results) > 1:
-                results[0] = dataclasses.replace(results[0], alternatives=tuple(results[1:]))
-            reason = TOO_DEEP if sentence in too_deep else "no word has a concept"
-            parses.append(results[0] if results else self._failure(sentence, reason))
-        return parses
+                forms.append(None)
+            for form in forms[-1] or ():
+                waiting[form.stage.stage_two or self.stage_two].append((form, sentence.tokens))
+        for stage_two, pairs in waiting.items():
+            asked = [stage_two.ask(form.root, tokens) for form, tokens in pairs]
+            readings = [form.hypothesis.reading for form, _ in pairs]
+            answers = stage_two.answer(asked, [reading and reading.states for reading in readings])
+            weight = settings.stage_two_weight
+            for (form, _), resolution in zip(pairs, answers, strict=True):
+                form.resolution = resolution
+                form.score += weight * resolution.log_probability
+        return [
+            own and sorted(own, key=lambda form: (bool(form.reason), -form.score))[:nbest]
+            for own in forms
+        ]
 
-    def _forms(self, found: Sequence[Sequence[Hypothesis]]) -> list[_Form]:
+    def _forms(self, found: Sequence[Sequence[Hypothesis]]) -> list[Form]:
         """One sentence's distinct forms, given each first stage's hypotheses."""
-        forms: dict[int, _Form] = {}
+        forms: dict[int, Form] = {}
         share, alone = math.log(len(found)), sum(map(len, found)) == 1
         for stage, hypotheses in zip(self.first_stages, found, strict=True):
             grammar = stage.inventory.grammar
@@ -199,22 +220,27 @@ class AmrParser(Parser):
                 trees = grammar.graphs(hypothesis.actions, hypothesis.signs)
                 root, reason = trees[0].value, ""
                 if trees[0].category is not grammar.root:
-                    root = recover(grammar, trees, conjoin=self.config.search.conjoin_fragments)
+                    conjoin = self.config.search.conjoin_fragments
+                    if hypothesis.reading is None or conjoin:
+                        root = recover(grammar, trees, conjoin=conjoin)
+                    else:
+                        root = attach(grammar, trees, hypothesis.reading.arcs)
                     reason = f"recovered from {len(trees)} fragment{'s' * (len(trees) > 1)}"
                 elif skipped := _skipped_words(hypothesis):
                     reason = f"skipped {skipped} word{'s' * (skipped > 1)}"
                 if not isinstance(root, Node):
                     continue
-                form = _Form(root, stage, hypothesis, hypothesis.score - share, reason)
+                form = Form(root, stage, hypothesis, hypothesis.score - share, reason)
                 if (first := forms.setdefault(0 if alone else identity(root), form)) is not form:
                     low, high = sorted((first.score, form.score))
                     first.score = high + math.log1p(math.exp(low - high))
         return list(forms.values())
 
-    def _result(self, sentence: Sentence, form: _Form, root: Node) -> Parse:
+    def _result(self, sentence: Sentence, form: Form) -> Parse:
+        assert form.resolution is not None
         source = form.stage.inventory.grammar, form.hypothesis, sentence.tokens
         try:
-            analysis = GraphAnalysis(root, source)
+            analysis = GraphAnalysis(resolve(form.root, form.resolution), source)
         except FormatError as error:
             return self._failure(sentence, error.reason)
         status = "partial" if form.reason else "complete"
@@ -223,18 +249,25 @@ class AmrParser(Parser):
     def _failure(self, sentence: Sentence, reason: str) -> Parse:
         return Parse(sentence, "failed", analysis=self.no_analysis, reason=reason)
 
+    def __reduce__(self) -> tuple:
+        if len(self.first_stages) == 1:
+            return super().__reduce__()
+        members = [AmrParser(s.config, [s], self.stage_two) for s in self.first_stages]
+        return AmrParser.ensemble, (members,)
+
     def save(self, folder: str | PathLike) -> None:
         if len(self.first_stages) > 1:
             raise CcgError("an ensemble is not saved: load its members together instead")
         (stage,) = self.first_stages
         if isinstance(stage, ShiftReduce) and stage.tagger:
             stage.tagger.save(Path(folder, TAGGER))
-        files = {
-            "inventory.json.gz": stage.inventory.to_json(),
-            "roles.json": self.stage_two.roles,
-            "stage_two.safetensors": self.stage_two.to_arrays(),
-        }
-        save_model(Path(folder), self.kind, self.config, files | stage.files())
+        config = copy.deepcopy(self.config)
+        if isinstance(stage, ShiftReduce) and stage.pretrained:
+            stage.pretrained.save(Path(folder))
+            config.network.encoder.revision = stage.pretrained.revision
+        files = {"inventory.json.gz": stage.inventory.to_json()} | stage.files()
+        files |= self.stage_two.files() if self.stage_two and not stage.stage_two else {}
+        save_model(Path(folder), self.kind, config, files, half_precision=config.joint.enabled)
 
     @classmethod
     def restore(cls, folder: str | PathLike) -> "AmrParser":
@@ -245,7 +278,7 @@ class AmrParser(Parser):
             stage = Teacher(inventory, config, saved.arrays("teacher.safetensors"))
         else:
             stage = ShiftReduce.restore(saved, inventory)
-        arrays = saved.arrays("stage_two.safetensors")
-        return cls(
-            config, [stage], StageTwo(saved.json("roles.json"), inventory.word_table.frames, arrays)
-        )
+        if stage.stage_two:
+            return cls(config, [stage])
+        roles, arrays = saved.json("roles.json"), saved.arrays("stage_two.safetensors")
+        return cls(config, [stage], LogLinearStageTwo(roles, inventory.word_table.frames, arrays))

@@ -20,12 +20,16 @@ from ccg.search import beam as beam_search
 from ccg.search.shift_reduce import SHIFT, Candidates, Frontier, Item, log_probabilities
 from ccg.search.tables import NONE, ROOT
 from ccg.semantic_grammar import FIRST_UNARY
+from models.amr.decider import Labels, NeuralStageTwo
 from models.amr.features import Constants
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
-from models.amr.packing import Layout, by_length, pack
-from models.amr.stage_one import Hypothesis, Proposed, StageOne
-from models.encoder import Featurizer
+from models.amr.packing import by_length, pack
+from models.amr.stage_one import Hypothesis, Proposed, Reading, StageOne
+from models.devices import batch_scale, replicate, shard
+from models.encoder import EncoderConfig, Featurizer
+from models.layout import Layout
+from models.pretrained import Pretrained
 from models.storage import ModelFolder
 
 if TYPE_CHECKING:
@@ -66,9 +70,9 @@ class _Problem(NamedTuple):
 
 @functools.partial(jax.jit, static_argnames=("graph", "lexemes", "count"))
 def _prepare(
-    graph: Any, weights: Any, constants: Constants, tokens: Tokens, skip_bonus: float, **sizes: int
+    graph: Any, weights: Any, constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
 ) -> Context:
-    return nnx.merge(graph, weights).prepare(constants, tokens, skip_bonus=skip_bonus, **sizes)[0]
+    return nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
@@ -98,6 +102,17 @@ def _round_up(size: int, sizes: Sequence[int]) -> int:
     return next((option for option in sizes if option >= size), size)
 
 
+def _readings(context: Context, length: int, spans: np.ndarray) -> list[Reading | None]:
+    """Each sentence's part of a joint model's context."""
+    if context.arcs is None:
+        return [None] * spans.shape[1]
+    states, arcs = np.asarray(context.states), np.asarray(context.arcs.scores)
+    return [
+        Reading(states[start:stop], arcs[start:stop, start % length : stop % length])
+        for start, stop in spans.T.tolist()
+    ]
+
+
 def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> list[Proposed]:
     """The sentences with the tagger's parts of speech, if there is a tagger."""
     if tagger is None or not sentences:
@@ -105,6 +120,14 @@ def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> lis
     tags = tagger.tag([sentence.tokens for sentence in sentences]).pos + 1
     own = np.split(tags, np.cumsum([len(sentence.tokens) for sentence in sentences]))
     return [s._replace(tags=t.tolist()) for s, t in zip(sentences, own, strict=False)]
+
+
+def with_vectors(sentences: Sequence[Proposed], pretrained: Pretrained | None) -> list[Proposed]:
+    """The sentences with a pretrained encoder's vectors, if there is one."""
+    if pretrained is None or not sentences:
+        return list(sentences)
+    vectors = pretrained([sentence.tokens for sentence in sentences])
+    return [s._replace(vectors=own) for s, own in zip(sentences, vectors, strict=True)]
 
 
 class ShiftReduce(StageOne):
@@ -115,15 +138,23 @@ class ShiftReduce(StageOne):
         featurizer: Featurizer,
         network: Network,
         tagger: SyntaxParser | None = None,
+        pretrained: Pretrained | None = None,
     ):
         super().__init__(inventory, config)
         self.featurizer, self.network, self.tagger = featurizer, network, tagger
-        self._graph, self._weights = nnx.split(network)
-        self._constants = Constants.of(inventory)
+        self._graph, weights = nnx.split(network)
+        self._weights = replicate(weights)
+        self.pretrained = pretrained
+        frozen = pretrained and pretrained.upper
+        self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n, frozen)))
+        if network.is_joint:
+            self.stage_two = NeuralStageTwo(network.decider, inventory.word_table.frames)
 
     def files(self) -> dict[str, Any]:
         seen = {name: table.shape[0] - 1 for name, table in self.network.actions.tables.items()}
         vocabulary = {"words": self.featurizer.to_json(), "action_features": seen}
+        if self.network.is_joint:
+            vocabulary["labels"] = self.network.decider.labels._asdict()
         return {"network.json.gz": vocabulary, "network.safetensors": self.network}
 
     @classmethod
@@ -131,17 +162,24 @@ class ShiftReduce(StageOne):
         config, vocabulary, tagger = saved.config, saved.json("network.json.gz"), None
         words = Featurizer.from_json(vocabulary["words"], english.word_features)
         seen = {name: np.zeros(n, np.int32) for name, n in vocabulary["action_features"].items()}
+        labels = Labels(**vocabulary["labels"]) if config.joint.enabled else None
+        encoder = EncoderConfig(**config.network.encoder)
+        pretrained = Pretrained(encoder, saved.path) if encoder.pretrained else None
+        parts: Any = {"labels": labels, "frozen": pretrained and pretrained.upper}
         blank = nnx.eval_shape(
-            lambda: Network(inventory, words, seen, config.network, rngs=nnx.Rngs(0))
+            lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
         )
         if config.network.tagger:
             from models.syntax.parser import SyntaxParser
 
             tagger = SyntaxParser.restore(saved.path / TAGGER)
-        return cls(inventory, config, words, saved.module("network.safetensors", blank), tagger)
+        network = saved.module("network.safetensors", blank)
+        return cls(inventory, config, words, network, tagger, pretrained)
 
     def with_inventory(self, inventory: Inventory) -> ShiftReduce:
-        return ShiftReduce(inventory, self.config, self.featurizer, self.network, self.tagger)
+        return ShiftReduce(
+            inventory, self.config, self.featurizer, self.network, self.tagger, self.pretrained
+        )
 
     def search(
         self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
@@ -150,12 +188,12 @@ class ShiftReduce(StageOne):
         if not 0 < beam <= MAX_BEAM:
             raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
         proposed = with_tags([self.propose(s) for s in sentences], self.tagger)
+        proposed = with_vectors(proposed, self.pretrained)
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in by_length(lengths):
-            rows = _round_up(max(layout.origins) // layout.length + 1, (1, 8, layout.rows))
             batch = [proposed[member] for member in layout.members]
-            results = self._search_batch(layout._replace(rows=rows), batch, beam, count, margin)
+            results = self._search_batch(layout.shrunk((1, 8)), batch, beam, count, margin)
             for member, hypotheses in zip(layout.members, results, strict=True):
                 found[member] = hypotheses
         return found
@@ -164,15 +202,17 @@ class ShiftReduce(StageOne):
         self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
     ) -> list[list[Hypothesis]]:
         settings = self.config.search
+        constants = self._constants(settings.templates)
         context = _prepare(
             self._graph,
             self._weights,
-            self._constants,
-            pack(layout, batch, self.featurizer),
-            settings.skip_bonus,
+            constants,
+            shard(pack(layout, batch, self.featurizer)),
+            {"skip_bonus": settings.skip_bonus, "size_bonus": settings.size_bonus},
             lexemes=settings.lexemes,
             count=settings.entries,
         )
+        context = replicate(context)
         proposals, templates = (
             np.asarray(context.entries.proposal),
             np.asarray(context.entries.template),
@@ -180,7 +220,7 @@ class ShiftReduce(StageOne):
         spans = np.array([layout.origins, [len(s.tokens) for s in batch]]).cumsum(
             axis=0, dtype=np.int32
         )
-        capacity = max(min(BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
+        capacity = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
 
         def entry(member: int, at: int, choice: int) -> Entry:
             slot = layout.origins[member] + at, choice
@@ -193,9 +233,9 @@ class ShiftReduce(StageOne):
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
                 problem = _Problem(
                     self._weights,
-                    self._constants,
+                    constants,
                     context,
-                    padded,
+                    shard(padded, axis=1),
                     may_skip,
                     settings.temperature,
                     margin,
@@ -207,7 +247,7 @@ class ShiftReduce(StageOne):
                     state = _search(self._graph, problem, beam=beam, max_length=layout.length)
                 if self.operations is not None:
                     counts = beam_search.count_operations(
-                        state, self._constants.tables, problem.candidates, padded[1]
+                        state, constants.tables, problem.candidates, padded[1]
                     )
                     self.operations += counts.tolist()[: len(part)]
                 yield from beam_search.best_paths(
@@ -228,8 +268,9 @@ class ShiftReduce(StageOne):
         for number, paths in zip(failed, run(failed, True), strict=True):
             if is_complete(paths) or not found[number]:
                 found[number] = paths
+        readings = _readings(context, layout.length, spans)
         return [
-            [self.from_path(path, functools.partial(entry, member)) for path in paths]
+            [self.from_path(p, functools.partial(entry, member), readings[member]) for p in paths]
             for member, paths in enumerate(found)
         ]
 

@@ -17,6 +17,14 @@ from ccg.search.beam import Path
 from ccg.search.loglinear import atom
 from ccg.search.shift_reduce import SHIFT
 from ccg.semantic_grammar import Action, Sign
+from models.amr.stage_two import StageTwo
+
+
+class Reading(NamedTuple):
+    """What a network made of a sentence: `states` [T, D] for stage two, and its `arcs` [T, T]."""
+
+    states: np.ndarray
+    arcs: np.ndarray
 
 
 class Hypothesis(NamedTuple):
@@ -25,18 +33,21 @@ class Hypothesis(NamedTuple):
     score: float
     actions: list[Action]
     signs: list[Sign]
+    reading: Reading | None = None
 
 
 class Proposed(NamedTuple):
     """A sentence with each token's proposals, their fields [T, M, F], and each token's tag.
 
     A tag is a part of speech if a tagger has given them, or else the token's `word_class`.
+    `vectors` [T + 1, H] are those of a pretrained encoder's frozen layers, if there is one.
     """
 
     tokens: tuple[str, ...]
     proposals: list[Sequence[Proposal]]
     fields: np.ndarray
     tags: Sequence[int]
+    vectors: np.ndarray | None = None
 
     @classmethod
     def of(cls, sentence: Sentence, proposer: Proposer) -> "Proposed":
@@ -55,8 +66,10 @@ class StageOne(abc.ABC):
     Attributes:
       operations: If it is a list, each pass over a sentence appends how many times it applied a
         rule or added an entry.
+      stage_two: The second stage, if it is part of the same network.
     """
 
+    stage_two: StageTwo | None = None
     operations: list[int] | None = None
 
     def __init__(self, inventory: Inventory, config: ConfigDict):
@@ -90,7 +103,9 @@ class StageOne(abc.ABC):
         ] = 0
         return found._replace(fields=fields)
 
-    def from_path(self, path: Path, entry_fn: Callable[[int, int], Entry]) -> Hypothesis:
+    def from_path(
+        self, path: Path, entry_fn: Callable[[int, int], Entry], reading: Reading | None = None
+    ) -> Hypothesis:
         """The hypothesis of a beam's path. `entry_fn` maps a token and a choice to an entry."""
         actions: list[Action] = list(path.rules)
         at = 0
@@ -99,7 +114,7 @@ class StageOne(abc.ABC):
                 actions[step] = entry = entry_fn(at, path.choices[step])
                 at += len(entry.lexeme.tokens)
         signs = self.inventory.signs
-        return Hypothesis(path.score, actions, [signs[number] for number in path.signs])
+        return Hypothesis(path.score, actions, [signs[number] for number in path.signs], reading)
 
     def entry(self, sentence: Proposed, at: int, proposal: int, template: int) -> Entry:
         if template == SKIP_TEMPLATE:

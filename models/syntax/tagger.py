@@ -20,7 +20,9 @@ from ml_collections import ConfigDict
 
 from ccg.categories import Category, Functor, is_modifier, parse_category
 from ccg.search.agenda import Supertags, prune
-from models.encoder import PAD, Encoder, Featurizer, dropout
+from models.devices import replicate, shard
+from models.encoder import PAD, Encoder, Featurizer
+from models.randomness import dropout
 from models.storage import ModelFolder
 from models.syntax.packing import batches, layout_for
 from models.syntax.words import encoder_config, restore_featurizer
@@ -200,7 +202,7 @@ class Tagger:
         for batch in batches(lengths, BATCH_TOKENS):
             layout = layout_for(lengths[batch])
             ids = self.featurizer([word for at in batch for word in sentences[at]])
-            found = _predict(self.network, layout.spread(ids))
+            found = _predict(self.network, shard(layout.spread(ids)))
             tags, pos, heads = (np.asarray(x)[layout.slots] for x in found)
             yield batch, tags, pos, heads
 
@@ -226,4 +228,6 @@ class Tagger:
         blank = nnx.eval_shape(
             lambda: TaggerNetwork(config, featurizer, tags, len(pos), nnx.Rngs(0))
         )
-        return cls(config, featurizer, tags, pos, folder.module("tagger.safetensors", blank))
+        return cls(
+            config, featurizer, tags, pos, replicate(folder.module("tagger.safetensors", blank))
+        )

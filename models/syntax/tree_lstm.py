@@ -28,7 +28,9 @@ from ccg.search.agenda import SCALE
 from ccg.search.astar_forest import Nodes
 from ccg.search.rule_table import NONE
 from ccg.syntax.grammar import RULE_CLASSES
-from models.encoder import Encoder, Featurizer, dropout, sigmoid
+from models.encoder import Encoder, Featurizer
+from models.lstm import sigmoid
+from models.randomness import dropout
 from models.syntax.tagger import REACH
 from models.syntax.words import encoder_config
 

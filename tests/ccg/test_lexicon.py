@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ccg.amr.proposals import name_filler
+from ccg.amr.names import name_filler
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template, factor, parse_entry
 from ccg.terms import parse_term

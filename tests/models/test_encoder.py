@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from models.encoder import UNKNOWN, Encoder, EncoderConfig, Featurizer, dropout
+from models.encoder import UNKNOWN, Encoder, EncoderConfig, Featurizer
+from models.randomness import dropout
 
 TEXT = [["Fruit", "flies", "like", "bananas", "."], ["Time", "flies"]]
 

@@ -15,9 +15,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ccg.amr import english
-from ccg.amr.proposals import Proposer, concept, head_of
+from ccg.amr.logical_form import head_of
+from ccg.amr.proposals import Proposer, concept
 from training.amr.dependency_tree import Forest
 from training.amr.gold import Gold
+from training.amr.lists import anchor_lists
 from training.amr.spelling import Match, Speller
 from training.loop import progress
 
@@ -96,6 +98,8 @@ class _Problem:
         pair, free_word, free_node, label, free_beside = np.split(seen, sizes)
         pair = pair.reshape(nodes, tokens)
         learned = pair * np.minimum(pair, 1)  # Discounts a chance meeting.
+        # And a content word that is mostly free, which would collect whatever lies near it.
+        learned *= np.minimum(2 * pair / (pair + (self.open == 1) * free_word + 1e-9), 1) ** 2
         learned *= np.sqrt(self.open) * self.learnable
         anchored = learned + 3 * self.spelling + _UNRELATED * self.open * self.learnable
         beside = np.bincount(self.near, free_beside / (label[self.far] + 1), nodes)
@@ -151,6 +155,9 @@ def _joins(gold: Gold) -> list[tuple[int, int, tuple, float]]:
                 is_child = (node == source) != inverted
                 prior = 0.01 if reentrant or word in english.PRONOUNS else 0.2 if is_child else 0.1
                 prior += 0.05 * (is_child and role in ("ARG2", "ARG3", "unit", "value"))
+                prior -= role == "quant" and gold.is_constant(
+                    neighbour
+                )  # The unit's word is better.
                 event = word, head_of(gold.fillers[node]), role, node == source
                 found.append((node, neighbour, event, prior))
     return found
@@ -231,6 +238,7 @@ def align(golds: Sequence[Gold], proposer: Proposer, iterations: int) -> None:
         counts.tally(*zip(*[problem.events() for problem in problems], strict=True))
     for problem in problems:
         problem.decide()
+        anchor_lists(problem.gold)
     _grow_fragments(golds)
     for problem in problems:
         _add_mentions(problem.gold, problem.spelling)

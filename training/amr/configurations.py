@@ -17,6 +17,7 @@ from ccg.search.tables import NONE, RULES_PER_PAIR
 from ccg.semantic_grammar import FIRST_UNARY, Action
 from models.amr.meanings import NO_MEANING, MeaningGraph
 from models.amr.stage_one import Proposed
+from training.amr.answers import NO_ANSWERS
 from training.amr.induction import find_proposal
 
 _TREES = len(TREE_FIELDS) + 1  # The frontier's fields of a tree, then its meaning's node.
@@ -53,13 +54,14 @@ class Decisions(NamedTuple):
 class Forest(NamedTuple):
     """A sentence's distinct decisions [N, columns], and each of its trees as indices of them.
 
-    `actions` has the same trees as they were given.
+    `actions` has the same trees as they were given. `answers` are a joint model's, for stage two.
     """
 
     sentence: Proposed
     actions: Sequence[Sequence[Action]]
     decisions: np.ndarray
     trees: list[np.ndarray]
+    answers: np.ndarray = NO_ANSWERS
 
 
 class _Tree(NamedTuple):

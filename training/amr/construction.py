@@ -86,8 +86,9 @@ class _Builder(PhraseTypes):
             return value
         inside = [(role, self._fragment(word, n, slots)) for role, n in self.tree.inside[node]]
         filled = [(d.role, target) for d, target in slots.items() if d.site == node]
-        referred = [(role, Reference()) for role in self.tree.references[node]]
-        return Node(value, [Edge(placeholder(r), v) for r, v in inside + filled + referred])
+        referred = [Edge(placeholder(role), Reference()) for role in self.tree.references[node]]
+        edges = [Edge(self.gold.placeholder(role), target) for role, target in inside + filled]
+        return Node(value, edges + referred)
 
     def _leaf(self, word: Word, template: Template, wants: Sequence[int], atom: Atom) -> Phrase:
         tokens = tuple(self.words[word.start : word.end])
@@ -181,7 +182,7 @@ class _Builder(PhraseTypes):
 
     def _modifier(self, word: Word, head: Word, atom: Atom) -> Phrase | None:
         """The word's phrase as a modifier of `atom`, or None if it has to be an argument."""
-        before, role = word.start < head.start, placeholder(word.role)
+        before, role = word.start < head.start, self.gold.placeholder(word.role)
         modifier = Functor(ANY_PREDICATE, FORWARD if before else BACKWARD, ANY_PREDICATE)
         constant = self.gold.is_constant(word.root)
         core = CORE.fullmatch(word.role) and not (before and atom is N and word.role != "domain")

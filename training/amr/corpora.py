@@ -22,6 +22,9 @@ _WORLD = "flipz357/AMR-World", "e088f76b928661a6028632dc7b0a4a0c419ba08a"
 _BANK, _LISTS = github(*_WORLD, "data/reference_amrs"), github(*_WORLD, "data/dictionaries")
 _WISER = github("emorynlp/wiser", "bea0996b2379a7208891dd67762258a516a7cea0", "wiser-dialogue")
 _QALD = github("IBM/AMR-annotations", "5f1f224f208ce0f2ed2c5487699cde5c5e2139ea", "qald-9-amr")
+_BAMBOO = github(
+    "flipz357/bamboo-amr-benchmark", "df6943cb2aececd4784611fd9bf34b277646bafe", "sts/main"
+)
 _BOXER = github(
     "chrzyki/candc", "8216ced1007c1812475ff2da844f3a41f0189c77", "candc/src/prolog/boxer/knowledge"
 )
@@ -61,6 +64,17 @@ QUESTIONS = _pinned(
     _QALD,
     "dcb39529b456e0b61d375ed2dd3e8ad3a17cee6306fc656bafb825251d9082a8",
 )
+SILVER = [
+    _pinned(f"amr-silver/{name}.amr", _BAMBOO, sha256)
+    for name, sha256 in {
+        "src.dev": "7d60385cfe82fc8836add874be78aeb12c7c036e73f686e362337a261fc66ae9",
+        "src.test": "b339bf34943ee6a400785f13f536b4911de301319816e2e4107a61f5035cbdb2",
+        "src.train": "f88e5e2710982360c113ed4952c3905efd53774d16cffc6c4f31828a636defae",
+        "tgt.dev": "38c3d7020335707861c15af48d1befe48b361214ab9cd7d84de53b377f3e9746",
+        "tgt.test": "e11f5f58348734e0bad1a7c1df50fa4833f77b5871c03ad6ad21addacf4dede7",
+        "tgt.train": "6bc998f0fddd205b164fd91d217ae7e853dcdcbdcc355dbbddfe4fe92c46ec3e",
+    }.items()
+]
 BIO_TRAIN_GRAPHS = 838  # The pinned file is cut off inside the next graph.
 
 WORD_LISTS = {
@@ -92,6 +106,11 @@ WORD_LISTS = {
 }
 
 
+def plain(text: str) -> str:
+    """The same string for sentences that differ only in capitals, spaces and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 class Corpus(NamedTuple):
     """Sentences with graphs, without `:wiki` links.
 
@@ -103,6 +122,10 @@ class Corpus(NamedTuple):
     train: list[AmrExample]
     dev: dict[str, list[AmrExample]]
     test: list[AmrExample]
+
+    def held_out(self) -> set[str]:
+        """The dev and test sentences, as `plain` writes them."""
+        return {plain(e.text) for part in (*self.dev.values(), self.test) for e in part}
 
     def digest(self) -> str:
         """A hash of the training and dev data, for `Workdir.pin` and for a stage's settings."""
@@ -181,6 +204,17 @@ def _own(source: str) -> Corpus:
             )
             return Corpus(train, {"dev": dev} if dev else {}, test)
     return Corpus(_read_all(source), {}, [])
+
+
+def load_silver(source: str, corpus: Corpus) -> list[AmrExample]:
+    """The distinct sentences of `sts` or of the user's files, less any that the corpus has."""
+    if source == "sts":
+        examples = [example for file in SILVER for example in read_pairs(fetch(file))]
+    else:
+        examples = _read_all(source)
+    known = corpus.held_out() | {plain(example.text) for example in corpus.train}
+    distinct = {plain(example.text): example for example in examples}
+    return [example for key, example in distinct.items() if key not in known]
 
 
 def load_corpus(config: ConfigDict) -> Corpus:

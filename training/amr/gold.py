@@ -3,9 +3,10 @@
 import dataclasses
 from typing import NamedTuple
 
-from ccg.amr.graph import Node, Reference, from_tree, invert, is_inverse
-from ccg.amr.logical_form import constant_term
-from ccg.amr.proposals import concept, predicate
+from ccg.amr.conventions import follow_words
+from ccg.amr.graph import Node, Reference, from_tree, invert, is_inverse, nodes
+from ccg.amr.logical_form import REL, constant_term, placeholder, predicate
+from ccg.amr.proposals import concept
 from ccg.formats.penman import AmrExample
 from ccg.result import Sentence
 from ccg.terms import PREDICATE, Constant, Term
@@ -31,7 +32,7 @@ class Relation(NamedTuple):
 
 @dataclasses.dataclass
 class Gold:
-    """A sentence and its graph, whose top is node 0. The aligner fills in the last three fields.
+    """A sentence and its graph, whose top is node 0. The aligner fills in the other fields.
 
     Attributes:
       fillers: What each node is. A constant is a node too; a name or a date is a single node.
@@ -39,6 +40,8 @@ class Gold:
       spans: The tokens of each node that is its own anchor.
       entity: The node that each node stands for. A further mention of an entity, such as a
         pronoun, is a node of its own that stage two merges with the first.
+      types: The concept of each named entity whose filler has the placeholder instead.
+      open_core: Whether stage two chooses `ARG0` and `ARG1` too, except for a reference.
     """
 
     sentence: Sentence
@@ -47,6 +50,14 @@ class Gold:
     anchor: list[int] = dataclasses.field(default_factory=list)
     spans: dict[int, tuple[int, int]] = dataclasses.field(default_factory=dict)
     entity: list[int] = dataclasses.field(default_factory=list)
+    types: dict[int, str] = dataclasses.field(default_factory=dict)
+    open_core: bool = False
+
+    def placeholder(self, role: str, *, refers: bool = False) -> str:
+        """The role as stage one writes it."""
+        return (
+            REL if self.open_core and not refers and role in ("ARG0", "ARG1") else placeholder(role)
+        )
 
     def is_constant(self, node: int) -> bool:
         filler = self.fillers[node]
@@ -64,6 +75,7 @@ def read_gold(example: AmrExample) -> Gold:
     """The example's tokens and flat graph, not yet aligned."""
     gold = Gold(tokenize(example.text), [], [])
     root = from_tree(example.tree)
+    follow_words(nodes(root), gold.sentence.tokens)
     numbers: dict[Node | None, int] = {}
     references: list[tuple[int, str, Node | None]] = []
 

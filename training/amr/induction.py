@@ -15,6 +15,7 @@ from ccg.result import Sentence
 from ccg.tokenizer import MAX_TOKENS
 from models.amr.stage_one import Proposed
 from training.amr.alignment import align
+from training.amr.cleaning import clean, leave_open
 from training.amr.construction import construct
 from training.amr.gold import Gold, read_gold
 from training.amr.phrases import Change, Leaf, Step
@@ -33,14 +34,29 @@ class Derived(NamedTuple):
         return [step for step in self.steps if isinstance(step, Leaf)]
 
 
-def derive(examples: Sequence[AmrExample], table: WordTable, iterations: int) -> list[Derived]:
-    """Aligns the examples together, and constructs a derivation of each."""
+def derive(
+    examples: Sequence[AmrExample],
+    table: WordTable,
+    iterations: int,
+    *,
+    min_count: int = 1,
+    joint: bool = False,
+) -> list[Derived]:
+    """Aligns the examples together, and constructs a derivation of each.
+
+    Args:
+      examples: Sentences with their graphs.
+      table: The word lists.
+      iterations: Of the aligner's EM.
+      min_count: A rarer kind of node is left out where no word anchors it.
+      joint: Leave names' types, `ARG0` and `ARG1` to stage two, as a joint model does.
+    """
     golds = [read_gold(example) for example in examples]
-    align(
-        [g for g in golds if 0 < len(g.sentence.tokens) <= MAX_TOKENS],
-        Proposer({}, table, []),
-        iterations,
-    )
+    aligned = [gold for gold in golds if 0 < len(gold.sentence.tokens) <= MAX_TOKENS]
+    align(aligned, Proposer({}, table, []), iterations)
+    clean(aligned, min_count)
+    for gold in aligned if joint else ():
+        leave_open(gold)
     return [
         Derived(example, gold, (gold.spans and construct(gold)) or [])
         for example, gold in zip(examples, progress(golds, "derive"), strict=True)

@@ -3,8 +3,7 @@
 import collections
 
 from ccg.amr.graph import Node, Reference, invert, nodes
-from ccg.amr.logical_form import REL, REL_OF, builder, placeholder
-from ccg.amr.proposals import head_of
+from ccg.amr.logical_form import NAMED, REL, REL_OF, builder, head_of
 from ccg.amr.resolution import Resolution
 from ccg.evaluation import evaluate
 from training.amr.gold import Gold
@@ -57,7 +56,7 @@ def gold_resolution(root: Node, gold: Gold) -> Resolution:
                     if isinstance(target, Node)
                     else spelled(far) == target
                 )
-            if meets and placeholder(role) == edge.role:
+            if meets and gold.placeholder(role, refers=isinstance(target, Reference)) == edge.role:
                 take(number, role, far)
                 if edge.role in (REL, REL_OF):
                     resolution.roles[edge] = role
@@ -65,6 +64,8 @@ def gold_resolution(root: Node, gold: Gold) -> Resolution:
                     resolution.referents[edge] = by_number[far]
                 break
     for node, number in numbers.items():
+        if node.concept == NAMED:
+            resolution.types[node] = gold.types.get(gold.entity[number], "thing")
         if gold.entity[number] != number and gold.entity[number] in by_number:
             resolution.mentions[node] = by_number[gold.entity[number]]
     return resolution

@@ -75,7 +75,7 @@ def synthetic_sentences(sentence: Proposed, chosen: Sequence[Piece]) -> list[Par
         runs[-1].append(piece)
     return [
         Parsed(
-            Proposed(*(field[run[0].start : run[-1].end] for field in sentence)),  # type: ignore[arg-type]
+            Proposed(*(field[run[0].start : run[-1].end] for field in sentence[:4])),  # type: ignore[arg-type]
             [action for piece in run for action in piece.actions],
         )
         for run in runs

@@ -4,7 +4,8 @@ import re
 
 from ccg.amr import english
 from ccg.amr.grammar import N, S
-from ccg.amr.proposals import FRAME, head_of
+from ccg.amr.logical_form import head_of
+from ccg.amr.proposals import FRAME
 from ccg.categories import Atom
 from training.amr.dependency_tree import DependencyTree, Word
 from training.amr.gold import Gold

@@ -5,6 +5,7 @@ corpus this keeps the network from learning sentences by heart.
 """
 
 import collections
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -58,15 +59,19 @@ def _subtrees(parsed: Parsed, inventory: Inventory) -> list[tuple[tuple, _Subtre
 
 
 def _replace(old: _Subtree, new: _Subtree) -> Parsed:
-    def splice(outer: Any, inner: Any, gap: slice, part: slice) -> list:
-        return [*outer[: gap.start], *inner[part], *outer[gap.stop :]]
+    def splice(outer: Any, inner: Any, gap: slice, part: slice) -> Any:
+        parts = outer[: gap.start], inner[part], outer[gap.stop :]
+        if isinstance(outer, np.ndarray):
+            return np.concatenate(parts)
+        return type(outer)(itertools.chain(*parts))
 
-    tokens, proposals, fields, tags = (
-        splice(outer, inner, old.tokens, new.tokens)
-        for outer, inner in zip(old.source.sentence, new.source.sentence, strict=True)
+    outer, inner, spans = old.source.sentence, new.source.sentence, (old.tokens, new.tokens)
+    tokens, proposals, fields, tags, vectors = (
+        None if own is None else splice(own, other, *spans)
+        for own, other in zip(outer, inner, strict=True)
     )
     actions = splice(old.source.actions, new.source.actions, old.actions, new.actions)
-    return Parsed(Proposed(tuple(tokens), proposals, np.array(fields), tags), actions)
+    return Parsed(Proposed(tokens, proposals, fields, tags, vectors), actions)
 
 
 def recombine(

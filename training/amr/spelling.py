@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ccg.amr import english, quantities
-from ccg.amr.proposals import FRAME, Origin, Proposer, date_filler, head_of
+from ccg.amr.logical_form import head_of
+from ccg.amr.proposals import FRAME, Origin, Proposer, date_filler
 from ccg.terms import Constant, Term, subterms
 from training.amr.gold import Gold
 
@@ -19,7 +20,7 @@ def _lemma(name: str) -> str:
     return match[1] if (match := FRAME.fullmatch(name)) else name
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
@@ -46,7 +47,7 @@ class Speller:
                 )
                 name = _lemma(head_of(filler))
                 found[name] = max(found.get(name, 0), 0.3 if weak else 1.0)
-            return found
+            return found | ({"ever": 1.0} if word == "never" else {})
 
         self._suggestions = suggestions
 
@@ -63,7 +64,7 @@ class Speller:
     def _match(self, filler: Term, words: list[str]) -> Iterator[Match]:
         constants = [part for part in subterms(filler) if isinstance(part, Constant)]
         numbers = {c.name for c in constants if c.type == "i"}
-        if text := _letters("".join(c.name for c in constants if c.type == "txt")):
+        if text := letters_of("".join(c.name for c in constants if c.type == "txt")):
             yield from _spellings(text, words)
         elif numbers:
             for at, word in enumerate(words):
@@ -104,7 +105,7 @@ class Speller:
 
 def _spellings(text: str, words: list[str]) -> Iterator[Match]:
     """The spans whose letters and digits are `text`, and the words that resemble it."""
-    letters = [_letters(word) if word[0] != "<" else "" for word in words]
+    letters = [letters_of(word) if word[0] != "<" else "" for word in words]
     for start, first in enumerate(letters):
         spelled, end = first, start + 1
         while first and spelled != text and text.startswith(spelled) and end < len(words):

@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from ml_collections import ConfigDict
 
-from ccg.amr.graph import Edge, Node
+from ccg.amr.graph import Node
 from ccg.search import loglinear
-from models.amr.stage_two import StageTwo, as_rows
+from models.amr.loglinear_stage_two import LogLinearStageTwo
+from models.amr.questions import as_rows
+from models.amr.stage_two import normalize_groups
+from training.amr.answers import right_options
 from training.amr.gold import Gold
 from training.amr.oracle import gold_resolution
 from training.loop import progress
@@ -15,11 +18,11 @@ from training.loop import progress
 
 def train_stage_two(
     forms: Sequence[tuple[Node, Gold]], frames: Mapping[str, int], settings: ConfigDict, seed: int
-) -> StageTwo:
+) -> LogLinearStageTwo:
     """Maximises the likelihood of the gold decisions with AdaGrad, a sentence at a time."""
     resolutions = [gold_resolution(root, gold) for root, gold in forms]
     roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for r in resolutions)))
-    model, role_data, link_data = StageTwo(roles, frames), [], []
+    model, role_data, link_data = LogLinearStageTwo(roles, frames), [], []
     for (root, gold), resolution in zip(forms, resolutions, strict=True):
         asked = model.ask(root, gold.sentence.tokens)
         edges = zip(asked.edges, asked.edge_rows, strict=True)
@@ -29,16 +32,9 @@ def train_stage_two(
         if known:
             rows, labels = zip(*known, strict=True)
             role_data.append((as_rows(rows), np.array(labels)[:, None] == np.array(roles)))
-        first, entity = 0, lambda node, mentions=resolution.mentions: mentions.get(node, node)
-        for query, options in asked.links:
-            wanted = entity(resolution.referents.get(query) if isinstance(query, Edge) else query)
-            right = [option is not query and entity(option) is wanted for option in options]
-            right[-1] |= options[-1] is query and not any(right)
-            if any(right):
-                link_data.append(
-                    (as_rows(asked.link_rows[first : first + len(options)]), np.array(right))
-                )
-            first += len(options)
+        link_data += [
+            (as_rows(r), np.array(right)) for r, right in right_options(asked, resolution)
+        ]
 
     rng = np.random.default_rng(seed)
     for trained, data in ((model.role_model, role_data), (model.link_model, link_data)):
@@ -52,9 +48,8 @@ def train_stage_two(
                 if trained is model.role_model:
                     gradient = is_right - np.exp(model.role_log_probabilities(rows, noisy))
                 else:  # Any mention of the entity is right.
-                    chances = np.exp(
-                        model.link_log_probabilities(rows, [len(rows)], noisy), dtype=float
-                    )
+                    scores = loglinear.score(noisy, rows, 1)[:, 0]
+                    chances = np.exp(normalize_groups(scores, [len(rows)]), dtype=float)
                     gradient = (chances * is_right / (chances @ is_right) - chances)[:, None]
                 loglinear.update(noisy, squares, rows, gradient, settings.learning_rate)
     return model

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr.inventory import Inventory
@@ -16,6 +17,7 @@ from ccg.search import cky, forest
 from ccg.search.tables import ROOT
 from ccg.semantic_grammar import Action
 from ccg.textio import write_atomically
+from models.amr.decider import Labels
 from models.amr.shift_reduce import with_tags
 from models.amr.stage_one import Hypothesis, Proposed
 from models.amr.teacher import Teacher
@@ -124,11 +126,20 @@ def load(folder: Path, inventory: Inventory) -> dict[int, Taught]:
 
 
 class Supervision(NamedTuple):
-    """What Algorithm 1 learns from: sentences with their trees, and stacks of partial trees."""
+    """What Algorithm 1 learns from: sentences with their trees, and stacks of partial trees.
+
+    Attributes:
+      silver: How many of the sentences, at the end, are not gold.
+      answers: For a joint model, each sentence's stage-two answers.
+      labels: And the labels that they choose from.
+    """
 
     sentences: list[Proposed]
     trees: list[list[Sequence[Action]]]
     partial: list[Parsed]
+    silver: int = 0
+    answers: Sequence[np.ndarray] = ()
+    labels: Labels | None = None
 
 
 def supervise(

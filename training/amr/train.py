@@ -1,7 +1,7 @@
 """Trains the AMR parser, from sentence and graph pairs to a saved model and its scores.
 
 Induction, the teacher and stage two make one cached stage, which runs that differ only in the
-shift-reduce parser's settings share.
+shift-reduce parser's settings share. A joint model has no teacher: see `training.amr.joint`.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import MAX_PROPOSALS, WordTable
+from ccg.amr.proposals import MAX_PROPOSALS
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from ccg.tokenizer import tokenize
@@ -28,9 +28,10 @@ from training.amr.algorithm import Trainer
 from training.amr.corpora import Corpus, load_corpus
 from training.amr.evaluate import score
 from training.amr.induction import collect, derive
+from training.amr.joint import joint_trainer
 from training.amr.stage_two import train_stage_two
 from training.amr.teacher import prepare_lessons, train_teacher
-from training.amr.word_lists import load_word_table
+from training.amr.word_lists import word_table_for
 from training.loop import make_optimizer, progress, report
 from training.workdir import Workdir, to_json
 
@@ -40,6 +41,9 @@ TEACHER = "teacher"  # The folder in the work directory that holds the CKY parse
 _LIMITS = {
     "induction.alignment_iterations": (1, math.inf),
     "induction.folds": (1, math.inf),
+    "joint.silver_epochs": (0, math.inf),
+    "joint.silver_passes": (1, math.inf),
+    "network.encoder.pretrained_layers": (1, math.inf),
     "teacher.beam": (1, math.inf),
     "teacher.entries": (1, math.inf),
     "teacher.max_trees": (1, math.inf),
@@ -62,14 +66,20 @@ def _check(config: ConfigDict) -> None:
             raise CcgError(f"{field} must be from {low} to {high}, not {config[field]}")
     if (inexact := config.training.inexact) not in ("nearest", "partial", "drop"):
         raise CcgError(f"training.inexact must be nearest, partial or drop, not {inexact!r}")
+    if not config.joint.enabled and (config.joint.silver or config.joint.distil_from):
+        raise CcgError("only a joint model learns from silver data: set --config.joint.enabled")
+    if config.joint.distil_from and not config.joint.text:
+        raise CcgError("joint.distil_from needs joint.text: `public`, or a file of sentences")
+    if (config.joint.silver or config.joint.distil_from) and not config.joint.silver_epochs:
+        raise CcgError("silver data would not be used: set joint.silver_epochs")
+    if config.joint.enabled and (config.network.tagger or not config.network.context):
+        raise CcgError("a joint model needs network.context and no network.tagger")
     make_optimizer(config.training, steps=1)
 
 
 def _teach(corpus: Corpus, config: ConfigDict, workdir: Workdir, folder: Path) -> None:
     """Writes the teacher with stage two, its trees for the training set, and the ceilings."""
-    uses_lists = config.induction.word_lists and config.corpus != "sample"
-    table = load_word_table() if uses_lists else WordTable({}, {}, {})
-    iterations = config.induction.alignment_iterations
+    table, iterations = word_table_for(config), config.induction.alignment_iterations
     derived = derive(corpus.train, table, iterations)
     teacher = Teacher(inventory := collect(derived, table), config)
     report(f"induction: {len(inventory.lexicon)} entries, {len(inventory.templates)} templates")
@@ -149,32 +159,37 @@ def load_teacher(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[
     return teacher, folder
 
 
-def fit(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> tuple[AmrParser, AmrParser, Path]:
-    """Runs every stage and saves the result. Returns the parser, its teacher and its folder."""
+def fit(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> AmrParser:
+    """Runs every stage and saves the result."""
     _check(config)
     workdir.pin("corpus", {"digest": corpus.digest()})
-    teacher, folder = load_teacher(corpus, config, workdir)
-    teacher.save(workdir.path / TEACHER)
-    write_atomically(workdir.path / "lexicon.txt", str(teacher.lexicon))
-
-    def assemble(stage: StageOne) -> AmrParser:
-        return AmrParser(config, [stage], teacher.stage_two)
+    if config.joint.enabled:
+        trainer, stage_two = joint_trainer(corpus, config, workdir), None
+    else:
+        teacher, folder = load_teacher(corpus, config, workdir)
+        teacher.save(workdir.path / TEACHER)
+        trainer = make_trainer(corpus, teacher.first_stages[0].inventory, config, folder)
+        stage_two = teacher.stage_two
+    write_atomically(workdir.path / "lexicon.txt", str(trainer.inventory.lexicon))
 
     def evaluate_fn(stage: StageOne) -> dict[str, float]:
-        return {"dev_smatch": score(assemble(stage), next(iter(corpus.dev.values())))["smatch"]}
+        parser, dev = AmrParser(config, [stage], stage_two), next(iter(corpus.dev.values()))
+        return {"dev_smatch": score(parser, dev)["smatch"]}
 
-    trainer = make_trainer(corpus, teacher.first_stages[0].inventory, config, folder)
-    parser = assemble(trainer.train(workdir, evaluate_fn))
-    parser.save(workdir.path)
-    return parser, teacher, folder
+    AmrParser(config, [trainer.train(workdir, evaluate_fn)], stage_two).save(workdir.path)
+    return AmrParser.restore(workdir.path)
 
 
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     """Trains the parser, saves it in the work directory, and returns its scores."""
     corpus = load_corpus(config)
-    parser, teacher, folder = fit(corpus, config, workdir)
-    return _scores(parser, corpus, parts=True) | {
-        "greedy": {"dev": score(parser, next(iter(corpus.dev.values())), beam=1)},
+    parser = fit(corpus, config, workdir)
+    scores = _scores(parser, corpus, parts=True)
+    scores["greedy"] = {"dev": score(parser, next(iter(corpus.dev.values())), beam=1)}
+    if config.joint.enabled:
+        return scores
+    teacher, folder = load_teacher(corpus, config, workdir)
+    return scores | {
         "teacher": _scores(teacher, corpus, parts=False),
         "ceilings": json.loads((folder / "ceilings.json").read_bytes()),
     }

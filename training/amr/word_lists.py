@@ -3,10 +3,18 @@
 import collections
 import re
 
+from ml_collections import ConfigDict
+
 from ccg.amr.proposals import FRAME, WordTable
 from ccg.textio import read_lines
 from training.amr.corpora import WORD_LISTS
 from training.downloads import fetch
+
+
+def word_table_for(config: ConfigDict) -> WordTable:
+    """The word lists, unless the config does without them."""
+    uses_lists = config.induction.word_lists and config.corpus != "sample"
+    return load_word_table() if uses_lists else WordTable({}, {}, {})
 
 
 def load_word_table() -> WordTable:

@@ -16,6 +16,7 @@ from ccg.categories import Category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
 from ccg.search.agenda import Supertags, starts
+from models.devices import shard
 from models.syntax.packing import ROW, pack
 from models.syntax.tagger import Tagger, TaggerNetwork
 from models.syntax.words import fit_featurizer
@@ -152,7 +153,9 @@ def train_tagger(
         layout = layout._replace(rows=layout.rows + -layout.rows % rows)
         inputs, outputs, losses = layout.spread(ids[tokens]), layout.spread(varied, MASK), []
         for batch in progress(rng.permutation(layout.rows).reshape(-1, rows), name):
-            state, loss = step(state, inputs[batch], outputs[batch], rng.integers(1 << 31))
+            state, loss = step(
+                state, *shard((inputs[batch], outputs[batch])), rng.integers(1 << 31)
+            )
             losses.append(loss)
         metrics = {"loss": float(np.mean(jax.device_get(losses)))}
         if not np.isfinite(metrics["loss"]):

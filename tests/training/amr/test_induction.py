@@ -6,7 +6,8 @@ import pytest
 from ml_collections import ConfigDict
 
 from ccg.amr.graph import identity
-from ccg.amr.proposals import WordTable, head_of
+from ccg.amr.logical_form import head_of
+from ccg.amr.proposals import WordTable
 from ccg.lexicon import Entry, Lexicon
 from configs.sr_amr import get_config
 from models.amr.teacher import Teacher

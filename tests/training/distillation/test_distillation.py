@@ -1,9 +1,6 @@
-import json
-
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import safetensors.numpy
 
 from ccg.errors import CcgError
 from experiments.build_syntax import get_config
@@ -13,46 +10,7 @@ from training.distillation.student import Text
 from training.syntax.corpora import Tagged, load_corpus
 from training.workdir import Workdir
 
-pytest.importorskip("tokenizers")
-
 CORPUS = load_corpus("sample")
-SIZE = 32
-
-
-@pytest.fixture(scope="module")
-def encoder_folder(tmp_path_factory):
-    """A one-layer BERT with random weights, whose pieces are the sample's words and `##s`."""
-    folder, rng = tmp_path_factory.mktemp("bert"), np.random.default_rng(0)
-    words = sorted({word for example in CORPUS.train for word in example.tokens})
-    vocabulary = {word: at for at, word in enumerate(["[UNK]", "[CLS]", "[SEP]", "##s", *words])}
-    model = {"type": "WordPiece", "vocab": vocabulary, "unk_token": "[UNK]"}
-    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
-    tokenizer = {
-        "version": "1.0",
-        "added_tokens": [],
-        "model": model,
-        "pre_tokenizer": {"type": "WhitespaceSplit"},
-        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
-    }
-    config = {"model_type": "bert", "num_hidden_layers": 1, "num_attention_heads": 2}
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    (folder / "config.json").write_text(json.dumps(config | {"layer_norm_eps": 1e-12}))
-    rows = {"word": len(vocabulary), "position": 128, "token_type": 2}
-    weights = {
-        f"embeddings.{k}_embeddings.weight": rng.normal(size=(n, SIZE)) for k, n in rows.items()
-    }
-    layer = "encoder.layer.0"
-    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
-        weights |= {
-            f"{name}.LayerNorm.weight": np.ones(SIZE),
-            f"{name}.LayerNorm.bias": np.zeros(SIZE),
-        }
-    parts = [f"attention.self.{name}" for name in ("query", "key", "value")]
-    for name in (*parts, "attention.output.dense", "intermediate.dense", "output.dense"):
-        weights[f"{layer}.{name}.weight"] = rng.normal(size=(SIZE, SIZE)) / SIZE**0.5
-        weights[f"{layer}.{name}.bias"] = np.zeros(SIZE)
-    safetensors.numpy.save_file(weights, folder / "model.safetensors")
-    return folder
 
 
 def test_a_sentence_reads_the_same_wherever_it_is_in_a_row(encoder_folder):

@@ -1,0 +1,132 @@
+"""The benchmark's measurements inside a process. Each runs in a new one, and returns plain values.
+
+The libraries are imported late, so that the benchmark's own process stays small and their loading
+can be timed.
+"""
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import ccg
+
+CHUNK = 2048  # Sentences in one call, as a program with a large corpus would pass them.
+GROWTH_LENGTHS = (10, 50, 100, 200)
+
+
+class Setting(NamedTuple):
+    """A model and how it searches."""
+
+    model: str
+    beam: int | None = None
+    decoder: str = ""
+
+    def load(self) -> Any:
+        parser: Any = ccg.load(self.model)
+        return parser.with_search(decoder=self.decoder) if self.decoder else parser
+
+    @property
+    def flags(self) -> list[str]:
+        return [f"--{name}={value}" for name, value in self._asdict().items() if value]
+
+
+def _seconds(function: Callable[..., object], *arguments: Any) -> float:
+    began = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - began
+
+
+def _writer(setting: Setting) -> Callable[[Sequence[str]], str]:
+    parser = setting.load()
+    return lambda texts: ccg.dumps(parser.parse(texts, beam=setting.beam))
+
+
+def _examples(corpus: str) -> list[Any]:
+    from training.amr.corpora import CORPORA
+
+    train, dev, test = CORPORA[corpus]()
+    return list({e.text: e for part in (train, *dev.values(), test) for e in part}.values())
+
+
+def sentences(corpus: str) -> list[str]:
+    """A corpus's distinct sentences."""
+    return [example.text for example in _examples(corpus)]
+
+
+def python_call(setting: Setting, texts: Sequence[str], size: int, limit: float) -> dict[str, Any]:
+    """From text to the default format: one sentence, 100, and `size` or all that `limit` allows."""
+    began = time.perf_counter()
+    write = _writer(setting)
+    write(texts[:1])
+    found: dict[str, Any] = {"load and first sentence, s": time.perf_counter() - began}
+    singles = [_seconds(write, [text]) for text in texts[1:42]]
+    found["one sentence, ms"] = 1000 * statistics.median(singles)
+    hundreds = [_seconds(write, texts[at : at + 100]) for at in range(0, 400, 100)]
+    found["100, sentences/s"] = 100 / statistics.median(hundreds[1:])
+    stream = itertools.cycle(texts)
+    chunk = min(CHUNK, size, max(round(limit * found["100, sentences/s"] / 3), 100))
+    write(list(itertools.islice(stream, chunk)))  # Loads the larger programs.
+    count, spent = 0, 0.0
+    while count < size and spent < limit:
+        batch = list(itertools.islice(stream, min(chunk, size - count)))
+        count, spent = count + len(batch), spent + _seconds(write, batch)
+    return found | {"many": count, "many, sentences/s": count / spent}
+
+
+def breakdown(setting: Setting, texts: Sequence[str]) -> dict[str, float]:
+    """Each stage's share of the time in percent, when they do not overlap."""
+    from experiments.stages import PARSING, timed
+
+    write = _writer(setting)
+    write(texts)
+    with timed(PARSING) as seconds:
+        write(texts)
+    return {name: 100 * own / sum(seconds.values()) for name, own in seconds.items()}
+
+
+def _of_length(texts: Sequence[str], length: int, count: int) -> list[str]:
+    """Running text, cut every `length` words."""
+    from ccg.tokenizer import tokenize
+
+    words = itertools.cycle(word for text in texts for word in tokenize(text).tokens)
+    return [" ".join(itertools.islice(words, length)) for _ in range(count)]
+
+
+def pauses(setting: Setting, texts: Sequence[str]) -> dict[str, float]:
+    """The longest wait for a sentence of a new length, after a first short one."""
+    write = _writer(setting)
+    write(_of_length(texts, 5, 1))
+    waits = [_seconds(write, _of_length(texts, length, 1)) for length in (12, 30, 60, 70, 130, 240)]
+    return {"longest pause, s": max(waits)}
+
+
+def growth(setting: Setting, texts: Sequence[str], tokens: int) -> dict[str, float]:
+    """Microseconds a token at each length, over about this many tokens."""
+    write, found = _writer(setting), {}
+    for length in GROWTH_LENGTHS:
+        batch = _of_length(texts, length, max(tokens // length, 1))
+        write(batch)
+        spent = min(_seconds(write, batch) for _ in range(2))
+        found[f"{length} tokens"] = 1e6 * spent / (length * len(batch))
+    return found
+
+
+def training(spec: str) -> dict[str, float]:
+    from experiments.stages import training_seconds
+
+    return training_seconds(spec)
+
+
+def bart(corpora: dict[str, str]) -> dict[str, Any]:
+    from experiments.bart import throughput
+
+    return throughput({name: _examples(corpus) for name, corpus in corpora.items()})
+
+
+def depccg(model: str, texts: Sequence[str]) -> dict[str, Any]:
+    from ccg.tokenizer import tokenize
+    from experiments.astar_depccg import compare
+
+    return compare(Setting(model).load(), [tokenize(text).tokens for text in texts], repeats=3)

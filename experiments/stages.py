@@ -1,0 +1,98 @@
+"""Says where the time goes, by timing the functions that make up each stage."""
+
+import collections
+import contextlib
+import functools
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+from unittest import mock
+
+import jax
+
+import ccg
+from ccg.amr.grammar import AmrGrammar
+from models import parser as any_parser
+from models.amr import parser as amr_parser
+from models.amr import shift_reduce
+from models.amr.questions import Asker
+from models.amr.stage_one import StageOne
+from models.amr.stage_two import StageTwo
+from models.syntax import parser as syntax_parser
+from training import run
+from training.amr import algorithm, joint, supervision
+from training.amr import train as amr_train
+from training.syntax import train as syntax_train
+
+Stages = Mapping[str, Sequence[tuple[Any, str]]]  # Each one's functions, by owner and name.
+
+PARSING: Stages = {
+    "tokens": [(any_parser, "tokenize")],
+    "lexemes": [(StageOne, "propose")],
+    "frozen layers": [(shift_reduce, "with_vectors")],
+    "network": [(shift_reduce, "pack"), (shift_reduce, "_prepare")],
+    "supertags": [(syntax_parser.SyntaxParser, "tag")],
+    "search": [(shift_reduce.ShiftReduce, "search"), (syntax_parser.SyntaxParser, "search")],
+    "graphs": [(AmrGrammar, "graphs"), (amr_parser.AmrParser, "_forms")],
+    "stage two": [(Asker, "__call__"), (StageTwo, "answer")],
+    "results": [(amr_parser.AmrParser, "_result"), (syntax_parser.SyntaxParser, "read")],
+    "writing": [(ccg, "dumps")],
+}
+TRAINING: Stages = {
+    "corpus": [(amr_train, "load_corpus"), (syntax_train, "load_corpus")],
+    "induction": [(amr_train, "derive"), (amr_train, "collect"), (joint, "load_course")],
+    "teacher": [(amr_train, "prepare_lessons"), (amr_train, "train_teacher")],
+    "correct trees": [(supervision, "teach"), (syntax_train.Stages, "oracle_trees")],
+    "stage two": [(amr_train, "train_stage_two")],
+    "frozen layers": [(algorithm, "with_vectors")],
+    "configurations": [(amr_train, "make_trainer"), (amr_train, "joint_trainer")],
+    "shift-reduce": [(algorithm.Trainer, "train")],
+    "tagger": [(syntax_train.Stages, "tagger")],
+    "jackknife": [(syntax_train.Stages, "held_out")],
+    "global model": [(syntax_train, "train_global")],
+    "scoring": [(amr_train, "score"), (syntax_train, "evaluate_examples")],
+}
+
+
+@contextlib.contextmanager
+def timed(stages: Stages) -> Iterator[dict[str, float]]:
+    """Yields each stage's seconds, less those of the stages inside it, and the `other` seconds."""
+    seconds, running = collections.defaultdict[str, float](float), ["other"]
+
+    @contextlib.contextmanager
+    def charge(name: str) -> Iterator[None]:
+        running.append(name)
+        began = time.perf_counter()
+        yield
+        spent = time.perf_counter() - began
+        seconds[running.pop()] += spent
+        seconds[running[-1]] -= spent
+
+    def watched(name: str, function: Callable) -> Callable:
+        @functools.wraps(function)
+        def call(*arguments: Any, **options: Any) -> Any:
+            with charge(name):
+                found = function(*arguments, **options)
+                return jax.block_until_ready(found) if name == "network" else found
+
+        return call
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.object(amr_parser, "THREADS", 1))
+        for name, places in stages.items():
+            for owner, attribute in places:
+                watcher = watched(name, getattr(owner, attribute))
+                stack.enter_context(mock.patch.object(owner, attribute, watcher))
+        began = time.perf_counter()
+        yield seconds
+        seconds["other"] += time.perf_counter() - began
+
+
+def training_seconds(spec: str) -> dict[str, float]:
+    """Trains a config, given as `FILE:NAMES FIELD=VALUE ...`, and returns each stage's seconds."""
+    name, *fields = spec.split()
+    config = run.load_config(name, [f"--config.{field}" for field in fields])
+    with tempfile.TemporaryDirectory() as folder, timed(TRAINING) as seconds:
+        run.train(config, folder)
+    return dict(seconds)

@@ -1,0 +1,70 @@
+"""Distillation: a larger model's derivations of plain text are silver lessons for a smaller one."""
+
+import hashlib
+from collections.abc import Sequence
+
+from ccg.errors import CcgError
+from ccg.lexicon import Entry
+from ccg.semantic_grammar import FIRST_UNARY
+from ccg.textio import read_lines
+from ccg.tokenizer import tokenize
+from models.amr.parser import AmrParser
+from models.loading import find_model
+from models.storage import MANIFEST, ModelFolder
+from training.amr.answers import Answerer
+from training.amr.corpora import Corpus, plain
+from training.amr.lessons import Lesson
+from training.conversion.corpus import EWT, load_pmb
+from training.downloads import fetch
+from training.loop import progress
+
+LENGTHS = range(3, 41)  # Shorter lines teach little, and longer ones are more often wrong.
+_CHUNK = 1024
+
+
+def _public_text() -> list[str]:
+    """The training sentences of EWT and the PMB, less any that their dev or test sets repeat."""
+    ewt = {
+        split: [line[9:].strip() for line in read_lines(fetch(file)) if line[:9] == "# text = "]
+        for split, file in EWT.items()
+    }
+    pmb = {
+        split: [" ".join(one.tokens).replace("~", " ") for one in load_pmb(split)]
+        for split in ("train", "dev")
+    }
+    held_out = set(map(plain, ewt["dev"] + ewt["test"] + pmb["dev"]))
+    return [text for text in ewt["train"] + pmb["train"] if plain(text) not in held_out]
+
+
+def load_text(source: str, corpus: Corpus) -> list[str]:
+    """The distinct lines of a file, or of the `public` text, less the corpus's own sentences."""
+    known = corpus.held_out() | {plain(example.text) for example in corpus.train}
+    distinct = {plain(t): t for t in (_public_text() if source == "public" else read_lines(source))}
+    return [
+        t for key, t in distinct.items() if key not in known and len(tokenize(t).tokens) in LENGTHS
+    ]
+
+
+def fingerprint(model: str) -> str:
+    """A hash of all the model's files."""
+    saved = ModelFolder(find_model(model), AmrParser.kind)
+    if not saved.config.joint.enabled:
+        raise CcgError(f"joint.distil_from must name a joint model, and {model} is not one")
+    return hashlib.sha256((saved.path / MANIFEST).read_bytes()).hexdigest()
+
+
+def lessons(model: str, texts: Sequence[str], answerer: Answerer) -> list[Lesson]:
+    """The lessons of the sentences that the model parses completely."""
+    parser, found = AmrParser.restore(find_model(model)), []
+    rules = dict(enumerate(parser.first_stages[0].inventory.grammar.unary_rules, FIRST_UNARY))
+    sentences = sorted(map(tokenize, texts), key=lambda sentence: len(sentence.tokens))
+    for first in progress(range(0, len(sentences), _CHUNK), "distil"):
+        chunk = sentences[first : first + _CHUNK]
+        for sentence, forms in zip(chunk, parser.rank(chunk), strict=True):
+            if forms and not (form := forms[0]).reason and form.resolution:
+                steps = [
+                    a if isinstance(a, Entry) else rules.get(a, a) for a in form.hypothesis.actions
+                ]
+                answers = answerer(form.root, sentence.tokens, form.resolution)
+                found.append(Lesson(sentence.text, steps, answers))
+    return found
