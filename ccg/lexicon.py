@@ -135,10 +135,11 @@ def _abstract(form: Term, filler: Term) -> Term:
     return visit(form)
 
 
-def parse_template(text: str) -> Template:
+def parse_template(text: str, *, is_normal: bool = False) -> Template:
     """Reads `syntax : form`, or the bare syntax of punctuation."""
     syntax, colon, form = text.partition(" : ")
-    return Template(parse_category(syntax.strip()), normalize(parse_term(form)) if colon else None)
+    category, term = parse_category(syntax.strip()), parse_term(form) if colon else None
+    return Template(category, term if is_normal or term is None else normalize(term))
 
 
 def parse_entry(text: str, filler: Term | None = None) -> Entry:
@@ -218,7 +219,7 @@ class Lexicon:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Lexicon:
-        templates = [parse_template(text) for text in data["templates"]]
+        templates = [parse_template(text, is_normal=True) for text in data["templates"]]
         fillers = {text: parse_term(text) for text in {row[1] for row in data["entries"]} if text}
         return cls(
             {

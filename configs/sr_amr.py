@@ -189,14 +189,17 @@ def _joint(config: ConfigDict) -> None:
     config.joint.enabled = True
     config.network.update(span_ends=True, lexeme_size=48, template_size=128, window=0)
     config.network.encoder.update(hidden_size=160)
-    config.training.update(batch_tokens=512, recombination=0.7, epochs=30)
+    config.training.update(batch_tokens=512, recombination=0.7)
+    config.training.epochs = min(config.training.epochs, 30)
     config.search.update(
         beam=8,
         silent_new_words=True,
         second_pass=False,
-        size_bonus=0.8,
+        size_bonus=1.3,
+        trees=1,
         temperature=1.6,
         fragment_cost=2.0,
+        templates=768,
     )
 
 
@@ -211,7 +214,7 @@ def _encoder(config: ConfigDict) -> None:
         hidden_dropout=0.2,
     )
     config.network.update(min_count=4, decider_size=128, arc_size=128, hidden_size=128)
-    config.training.update(learning_rate=0.002, recombination=0.0, epochs=15, l2=0.05, warmup=0.05)
+    config.training.update(learning_rate=0.003, recombination=0.0, l2=0.05, warmup=0.05)
 
 
 def _silver(config: ConfigDict) -> None:
@@ -220,7 +223,24 @@ def _silver(config: ConfigDict) -> None:
     config.joint.update(silver="sts", silver_epochs=8, silver_passes=2)
 
 
-PRESETS = {"paper": _paper, "joint": _joint, "encoder": _encoder, "silver": _silver}
+def _large(config: ConfigDict) -> None:
+    config.corpus = "open"
+    _encoder(config)
+    _silver(config)
+    config.network.encoder.update(
+        revision="e2da8e2f811d1448a5b465c236feacd80ffbac7b", adapted_layers=5
+    )
+    config.joint.silver_epochs = 14
+    config.training.update(epochs=22, evaluate_every=11)
+
+
+PRESETS = {
+    "paper": _paper,
+    "joint": _joint,
+    "encoder": _encoder,
+    "silver": _silver,
+    "large": _large,
+}
 
 
 def get_config(spec: str = "") -> ConfigDict:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ccg.errors import CcgError
 from models.compilation import cache_compilations
-from models.parser import Parser
+from models.parser import Parser, no_collection
 from models.storage import MANIFEST, ModelFolder
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -23,6 +23,7 @@ def find_model(model: str | os.PathLike) -> Path:
     return Path(folder)
 
 
+@no_collection()
 def load(model: str | os.PathLike) -> Parser:
     """The parser in a model folder. Only that kind of parser is imported."""
     folder = find_model(model)

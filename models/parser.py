@@ -1,9 +1,11 @@
 """What every trained parser offers."""
 
 import abc
+import contextlib
+import gc
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +15,18 @@ from ccg.streaming import BatchWriter
 from ccg.textio import write_atomically
 from ccg.tokenizer import MAX_TOKENS, tokenize
 from models.compilation import cache_compilations
+
+
+@contextlib.contextmanager
+def no_collection() -> Iterator[None]:
+    """Puts off Python's cycle collector, which would spend a quarter of the time on new objects."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import jax.numpy as jnp
+import jax
 import numpy as np
 import safetensors.numpy
 from flax import nnx
@@ -139,7 +139,7 @@ class ModelFolder:
             found, wanted = arrays[key], variable.get_value()
             if found.shape != wanted.shape:
                 raise self._damaged(name, f"gives {key} shape {found.shape}, not {wanted.shape}")
-            variable.set_value(jnp.asarray(found.astype(wanted.dtype, copy=False)))
+            variable.set_value(jax.device_put(found.astype(wanted.dtype, copy=False)))
         return module
 
     def _read(self, name: str) -> bytes:

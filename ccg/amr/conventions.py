@@ -17,14 +17,24 @@ is one modifier, `(ever :polarity -)`, and not two edges of its verb.
 import re
 from collections.abc import Sequence
 
-from ccg.amr.graph import Node
+from ccg.amr.graph import Edge, Node
 
 SENTENCES = "multi-sentence"
+_NUMBERED = re.compile(r"^(?:op|snt)(\d+)$")
 
 
-def _renumber(node: Node, old: str, new: str) -> None:
-    for edge in node.edges:
-        edge.role = re.sub(rf"^{old}(?=\d+$)", new, edge.role)
+def _list_sentences(node: Node) -> None:
+    """Numbers the sentences, with those of any `multi-sentence` among them."""
+    pending, node.edges, count = node.edges[::-1], [], 0
+    while pending:
+        edge = pending.pop()
+        if not _NUMBERED.fullmatch(edge.role):
+            node.edges.append(edge)
+        elif type(edge.target) is Node and edge.target.concept == SENTENCES:
+            pending += edge.target.edges[::-1]
+        else:
+            count += 1
+            node.edges.append(Edge(f"snt{count}", edge.target, edge.token))
 
 
 def _move_negation(source: Node, target: Node) -> None:
@@ -45,7 +55,8 @@ def follow_words(order: Sequence[Node], tokens: Sequence[str]) -> None:
     says_never = "never" in map(str.lower, tokens)
     for node in order:
         if node.concept == SENTENCES:
-            _renumber(node, "snt", "op")
+            for edge in node.edges:
+                edge.role = _NUMBERED.sub(r"op\1", edge.role)
         if says_never and (ever := _ever(node)):
             _move_negation(node, ever)
 
@@ -55,6 +66,6 @@ def restore_conventions(order: Sequence[Node]) -> None:
     concepts = {node.concept for node in order}
     for node in order if SENTENCES in concepts or "ever" in concepts else ():
         if node.concept == SENTENCES:
-            _renumber(node, "op", "snt")
+            _list_sentences(node)
         if ever := _ever(node):
             _move_negation(ever, node)

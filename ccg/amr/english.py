@@ -126,7 +126,7 @@ def may_name(pronoun: str | None, concept: str) -> bool:
     """Whether a pronoun can name a node of another concept. In a quotation, "I" can be "he"."""
     if pronoun not in PRONOUN_CONCEPTS:
         return False
-    return concept not in PRONOUN_CONCEPTS or (
+    return (concept not in PRONOUN_CONCEPTS and concept != "multi-sentence") or (
         concept in _THIRD_PERSON and pronoun not in _THIRD_PERSON
     )
 

@@ -7,12 +7,13 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import builder, head_of, predicate
-from ccg.evaluation import evaluate
-from ccg.terms import Lambda, Term
+from ccg.amr.logical_form import ROLE_PREFIX, head_of, predicate
+from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
+
+_NAME_ROLE = ROLE_PREFIX + "name"
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -24,11 +25,13 @@ def name_filler(entity_type: str, parts: tuple[str, ...]) -> Term:
 @functools.lru_cache(maxsize=1 << 16)
 def name_parts(filler: Term | None) -> tuple[str, ...]:
     """The words of a named entity's name; none for any other filler."""
-    if not isinstance(filler, Lambda):
-        return ()
-    evaluate(filler, lambda constant: builder(constant)(-1, -1))(node := Node())
-    name = next((e.target for e in node.edges if e.role == "name"), None)
-    return tuple(edge.target.strip('"') for edge in name.edges) if isinstance(name, Node) else ()
+    for said in operands(filler.body) if isinstance(filler, Lambda) else ():
+        if isinstance(said, Literal) and getattr(said.predicate, "name", "") == _NAME_ROLE:
+            found = (
+                c for c in subterms(said) if isinstance(c, Constant) and c.type in ("txt", "i")
+            )
+            return tuple(part for constant in found for part in constant.name.split("++"))
+    return ()
 
 
 def respelled(filler: Term, tokens: Sequence[str]) -> Term:
@@ -41,7 +44,7 @@ def respelled(filler: Term, tokens: Sequence[str]) -> Term:
     return name_filler(head_of(filler), tuple(text[a:b] for a, b in itertools.pairwise(ends)))
 
 
-def folded(filler: Term | None) -> Term | None:
-    """The same filler for names that differ only in capitals."""
+def folded(filler: Term | None) -> Hashable:
+    """The same value for names that differ only in capitals."""
     parts = name_parts(filler)
-    return name_filler(head_of(filler), tuple(map(str.lower, parts))) if parts else filler
+    return (head_of(filler), *map(str.lower, parts)) if parts else filler

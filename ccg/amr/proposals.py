@@ -233,6 +233,8 @@ class Proposer:
             kind = 16 + (self.table.frames.get(head, 0) & 7)
         elif head in english.PRONOUNS.values():
             kind = 7
+        elif self._untyped and head in quantities.UNITS:
+            kind = 10 + quantities.UNITS[head]
         else:
             kind = SLOT_TYPES.index(slot_type)
             kind = 7 + self.table.role_nouns[head] if head in self.table.role_nouns else kind
@@ -343,6 +345,9 @@ class Proposer:
             if date and (date[1] > 1 or sentence.tokens[at] != word or word[0].isdigit()):
                 found[date[1], date_filler(date[0])] = Origin.DATE
                 certain = len(date[0]) > 1 and (date[1] > 1 or not word.isdigit())
+                last = sentence.tokens[at + date[1] - 1]
+                is_one_case = last.islower() or last.isupper()  # A unit may be written "pM".
+                certain |= "time" in date[0] and word[0].isdigit() and is_one_case
             if number and not certain:
                 origin = Origin.ORDINAL if number[2] else Origin.NUMBER
                 found[number[1], constant_term(number[0])] = origin

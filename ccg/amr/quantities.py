@@ -1,9 +1,11 @@
-"""Recognises numbers and dates in lower-cased tokens.
+"""Recognises numbers, dates and times of day in lower-cased tokens.
 
 >>> read_number(["twenty", "-", "two", "years"], 0)
 ('22', 3, False)
 >>> read_date(["dec.", "25", ",", "2019"], 0)
 ({'month': 12, 'day': 25, 'year': 2019}, 4)
+>>> read_date(["5:30", "p.m."], 0)
+({'time': '"17:30"'}, 2)
 """
 
 import calendar
@@ -38,7 +40,24 @@ _DIGIT_ORDINAL = re.compile(r"(\d{1,9})(?:st|nd|rd|th)", re.ASCII)
 _DAY = re.compile(r"(\d\d?)(?:st|nd|rd|th)?", re.ASCII)
 _YEAR = re.compile(r"1\d\d\d|20\d\d", re.ASCII)
 _STAMP = re.compile(r"(1\d\d\d|20\d\d)-?(\d\d)-?(\d\d)", re.ASCII)
+_CLOCK = re.compile(r"(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\.?|o'clock)", re.ASCII)
 _MAX_NUMBER_TOKENS = 24
+# Nouns that AMR writes inside a node of their own kind, such as a `mass-quantity`.
+UNITS = {
+    unit: kind
+    for kind, units in enumerate(
+        (
+            "second minute hour day week month year decade century millennium",
+            "dollar cent euro pound yen yuan franc rupee peso ruble penny",
+            "meter metre kilometer kilometre centimeter millimeter mile yard foot inch km cm",
+            "gram kilogram milligram ton tonne ounce kilo kg",
+            "liter litre milliliter gallon barrel pint",
+            "monday tuesday wednesday thursday friday saturday sunday morning afternoon evening "
+            "night spring summer autumn winter",
+        )
+    )
+    for unit in units.split()
+}
 
 
 def may_start(word: str) -> bool:
@@ -80,13 +99,24 @@ def read_number(words: Sequence[str], start: int) -> tuple[str, int, bool] | Non
     return (digits, end - start, ordinal) if end > start else None
 
 
-def read_date(words: Sequence[str], start: int) -> tuple[dict[str, int], int] | None:
-    """The longest date at `start`: its year, month and day as far as given, and its length."""
+def _read_time(words: Sequence[str], start: int) -> tuple[dict[str, int | str], int] | None:
+    for length in (1, 2):
+        first, *rest = words[start : start + length]
+        if match := _CLOCK.fullmatch(" ".join([str(_SMALL.get(first, first)), *rest])):
+            hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[1])
+            return {"time": f'"{hour}:{match[2] or "00"}"'}, length
+    return None
+
+
+def read_date(words: Sequence[str], start: int) -> tuple[dict[str, int | str], int] | None:
+    """The longest date at `start`: its year, month and day, or its time; and its length."""
+    if time := _read_time(words, start):
+        return time
     if stamp := _STAMP.fullmatch(words[start]):
         year, month, day = map(int, stamp.groups())
         if 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1]:
             return {"year": year, "month": month, "day": day}, 1
-    fields: dict[str, int] = {}
+    fields: dict[str, int | str] = {}
     best = None
     for at in range(start, min(len(words), start + 5)):
         word, day_match = words[at], _DAY.fullmatch(words[at])

@@ -1,6 +1,8 @@
 """Applies stage two's decisions to an underspecified graph, and keeps the result a valid AMR."""
 
 import dataclasses
+import functools
+import math
 import re
 
 from ccg.amr.conventions import restore_conventions
@@ -79,4 +81,10 @@ def _specified(node: Node, resolution: Resolution, kept: dict[Node, Node]) -> li
                 edge.role = f"{match[1]}{int(edge.role.removeprefix(match[1])) + 1}"
             numbered.add(edge.role)
         found[edge.role, target] = edge
-    return list(found.values())
+    return sorted(found.values(), key=lambda edge: _place(edge.role))
+
+
+@functools.cache
+def _place(role: str) -> float:
+    """Numbered roles come first, in their order."""
+    return int(match[1]) if (match := re.fullmatch(r"(?:ARG|op|snt)(\d+)", role)) else math.inf

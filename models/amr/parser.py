@@ -5,14 +5,12 @@ underspecified form `u`, averaged over the first stages if there are several.
 """
 
 import collections
-import contextlib
 import copy
 import dataclasses
 import functools
-import gc
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
@@ -40,7 +38,7 @@ from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.teacher import Teacher
 from models.devices import is_sharded
-from models.parser import Parser
+from models.parser import Parser, no_collection
 from models.storage import ModelFolder, save_model
 
 THREADS = 3
@@ -87,18 +85,6 @@ class Form:
     score: float
     reason: str
     resolution: Resolution | None = None
-
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """Puts off Python's cycle collector, which would spend a quarter of the time on results."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _skipped_words(hypothesis: Hypothesis) -> int:
@@ -166,7 +152,7 @@ class AmrParser(Parser):
 
         # One batch's Python work runs while another waits for the network or the chart.
         # Programs that span several devices must start in one order, so they get one thread.
-        with _no_collection(), ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
+        with no_collection(), ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
             parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
             found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]

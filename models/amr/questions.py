@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ccg.amr import english
+from ccg.amr.conventions import SENTENCES
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ANY_ROLE, NAMED, REL, REL_OF, constant_term
 from ccg.amr.proposals import FRAME
@@ -181,7 +182,8 @@ class Asker:
                 if type(target) is not Node and type(target) is not str:
                     queries.append((edge, node, same))
         for query, node, same in () if every_edge else queries:
-            if query is not node or len(same) > 1 or node.concept in _PRONOUNS:
+            may_repeat = len(same) > 1 and node.concept != SENTENCES
+            if query is not node or may_repeat or node.concept in _PRONOUNS:
                 self._ask_link(found, query, node, same, places)
         return found
 
@@ -235,7 +237,10 @@ class Asker:
     ) -> None:
         start, concept, ahead = node.start, node.concept, self._ahead
         if isinstance(query, Edge):
-            name, options = query.role, [other for other in places if other is not node]
+            name, options = (
+                query.role,
+                [o for o in places if o is not node and o.concept != SENTENCES],
+            )
         else:
             name = concept if concept in _PRONOUNS else ""
             options = [other for other in same if other.start < start]

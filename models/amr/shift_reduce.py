@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
@@ -24,7 +25,7 @@ from models.amr.decider import Labels, NeuralStageTwo
 from models.amr.features import Constants
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
-from models.amr.packing import by_length, pack
+from models.amr.packing import ROW_LENGTHS, by_length, pack
 from models.amr.stage_one import Hypothesis, Proposed, Reading, StageOne
 from models.devices import batch_scale, replicate, shard
 from models.encoder import EncoderConfig, Featurizer
@@ -72,7 +73,18 @@ class _Problem(NamedTuple):
 def _prepare(
     graph: Any, weights: Any, constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
 ) -> Context:
-    return nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
+    context = nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
+    rows, length = tokens.ids.shape[:2]
+    if rows > 1:
+        return context
+
+    # One row is padded to the longest, so that a sentence of a new length needs no new search.
+    def longer(array: jax.Array, axes: int = 1) -> jax.Array:
+        spare = [(0, size // length * (ROW_LENGTHS[-1] - length)) for size in array.shape[:axes]]
+        return jnp.pad(array, spare + [(0, 0)] * (array.ndim - axes))
+
+    arcs = jax.tree.map(lambda array: longer(array, 2), context.arcs)
+    return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
 
 
 @functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
@@ -220,6 +232,7 @@ class ShiftReduce(StageOne):
         spans = np.array([layout.origins, [len(s.tokens) for s in batch]]).cumsum(
             axis=0, dtype=np.int32
         )
+        length = layout.length if layout.rows > 1 else ROW_LENGTHS[-1]
         capacity = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
 
         def entry(member: int, at: int, choice: int) -> Entry:
@@ -242,9 +255,9 @@ class ShiftReduce(StageOne):
                 )
                 if self.network.semantic_size:
                     entry_fns = [functools.partial(entry, member) for member in part]
-                    state = self._search_with_forms(problem, entry_fns, beam, layout.length)
+                    state = self._search_with_forms(problem, entry_fns, beam, length)
                 else:
-                    state = _search(self._graph, problem, beam=beam, max_length=layout.length)
+                    state = _search(self._graph, problem, beam=beam, max_length=length)
                 if self.operations is not None:
                     counts = beam_search.count_operations(
                         state, constants.tables, problem.candidates, padded[1]

@@ -27,12 +27,12 @@ def _words(gold: Gold, node: int) -> tuple[str, ...]:
 
 
 def _is_spelled(filler: Term, words: Sequence[str]) -> bool:
-    if letters_of("".join(_constants(filler, "txt"))) not in letters_of("".join(words)):
-        return False
-    if not (numbers := set(_constants(filler, "i"))):
-        return True
     date, number = quantities.read_date(words, 0), quantities.read_number(words, 0)
-    return numbers <= {*words, *(number or ())[:1], *map(str, date[0].values() if date else ())}
+    if date and date_filler(date[0]) == filler:
+        return True
+    numbers = {*words, *(number or ())[:1], *map(str, date[0].values() if date else ())}
+    text = letters_of("".join(_constants(filler, "txt")))
+    return text in letters_of("".join(words)) and set(_constants(filler, "i")) <= numbers
 
 
 def _copied(filler: Term, tokens: Sequence[str]) -> Term | None:

@@ -12,7 +12,7 @@ from ccg.result import Sentence
 from ccg.terms import PREDICATE, Constant, Term
 from ccg.tokenizer import tokenize
 
-_DATE_FIELDS = ("year", "month", "day")
+_DATE_FIELDS = ("year", "month", "day", "time")
 
 
 class Relation(NamedTuple):

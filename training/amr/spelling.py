@@ -40,7 +40,6 @@ class Speller:
             found: dict[str, float] = {}
             for filler, origin in proposer.relative(word):
                 weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in (
-                    "?",
                     "never",
                     "&",
                     ";",
@@ -64,16 +63,17 @@ class Speller:
     def _match(self, filler: Term, words: list[str]) -> Iterator[Match]:
         constants = [part for part in subterms(filler) if isinstance(part, Constant)]
         numbers = {c.name for c in constants if c.type == "i"}
-        if text := letters_of("".join(c.name for c in constants if c.type == "txt")):
+        is_date = head_of(filler) == "date-entity" and len(constants) > 1
+        if is_date and (spans := list(_dates(filler, words))):
+            yield from spans
+        elif text := letters_of("".join(c.name for c in constants if c.type == "txt")):
             yield from _spellings(text, words)
         elif numbers:
             for at, word in enumerate(words):
                 if not quantities.may_start(word):
                     continue
-                date, number = quantities.read_date(words, at), quantities.read_number(words, at)
-                if date and date_filler(date[0]) == filler:
-                    yield at, date[1], 1.0
-                elif number and number[0] in numbers:
+                number = quantities.read_number(words, at)
+                if number and number[0] in numbers:
                     yield at, number[1], 1.0 if isinstance(filler, Constant) else 0.1
                 elif word in numbers:
                     yield at, 1, 0.1
@@ -101,6 +101,13 @@ class Speller:
                         break
                     end += 1
                 yield (at, 1, 0.3) if rest else (at, end - at, 1.0)
+
+
+def _dates(filler: Term, words: list[str]) -> Iterator[Match]:
+    for at, word in enumerate(words):
+        date = quantities.read_date(words, at) if quantities.may_start(word) else None
+        if date and date_filler(date[0]) == filler:
+            yield at, date[1], 1.0
 
 
 def _spellings(text: str, words: list[str]) -> Iterator[Match]:
