@@ -46,6 +46,9 @@ def _load(request: Request) -> Any:
 
 
 def train(request: Request) -> None:
+    from training.memory import reuse_freed_memory
+
+    reuse_freed_memory()
     from training.run import default_workdir, load_config, train
     from training.workdir import to_json
 

@@ -234,12 +234,23 @@ def _large(config: ConfigDict) -> None:
     config.training.update(epochs=22, evaluate_every=11)
 
 
+def _small(config: ConfigDict) -> None:
+    config.corpus = "open"
+    _silver(config)
+    config.joint.update(distil_from="amr-large", text="public", silver_epochs=22, silver_passes=4)
+    config.network.update(window=2, min_count=3, template_size=96, lexeme_size=32)
+    config.network.encoder.update(word_size=48, feature_size=12, dropout=0.3, hidden_dropout=0.25)
+    config.training.update(epochs=28, evaluate_every=11)
+    config.search.templates = 512
+
+
 PRESETS = {
     "paper": _paper,
     "joint": _joint,
     "encoder": _encoder,
     "silver": _silver,
     "large": _large,
+    "small": _small,
 }
 
 

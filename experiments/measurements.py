@@ -114,6 +114,9 @@ def growth(setting: Setting, texts: Sequence[str], tokens: int) -> dict[str, flo
 
 
 def training(spec: str) -> dict[str, float]:
+    from training.memory import reuse_freed_memory
+
+    reuse_freed_memory()  # As the command does.
     from experiments.stages import training_seconds
 
     return training_seconds(spec)

@@ -31,7 +31,7 @@ PARSING: Stages = {
     "tokens": [(any_parser, "tokenize")],
     "lexemes": [(StageOne, "propose")],
     "frozen layers": [(shift_reduce, "with_vectors")],
-    "network": [(shift_reduce, "pack"), (shift_reduce, "_prepare")],
+    "network": [(shift_reduce, "pack"), (shift_reduce, "prepare")],
     "supertags": [(syntax_parser.SyntaxParser, "tag")],
     "search": [(shift_reduce.ShiftReduce, "search"), (syntax_parser.SyntaxParser, "search")],
     "graphs": [(AmrGrammar, "graphs"), (amr_parser.AmrParser, "_forms")],

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ccg.amr.fields import SLOT_TYPES
 from ccg.amr.grammar import AmrGrammar, describe
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import SLOT_TYPES, Proposer, WordTable
+from ccg.amr.proposals import Proposer, WordTable
 from ccg.categories import atoms, parse_category, strip
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template

@@ -7,10 +7,12 @@
 
 import functools
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
+from ccg.amr.fields import MAX_NAME_TOKENS
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ROLE_PREFIX, head_of, predicate
+from ccg.result import Sentence
 from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
 
 _NAME_ROLE = ROLE_PREFIX + "name"
@@ -48,3 +50,26 @@ def folded(filler: Term | None) -> Hashable:
     """The same value for names that differ only in capitals."""
     parts = name_parts(filler)
     return (head_of(filler), *map(str.lower, parts)) if parts else filler
+
+
+def name_runs(
+    sentence: Sentence, at: int, may_be_name: Callable[[int], bool], *, hyphens: bool
+) -> list[tuple[int, tuple[str, ...]]]:
+    """The names that may start at a token, shortest first: each one's length and its words.
+
+    With `hyphens`, any word may follow a short prefix, as in "c-myc".
+    """
+    _, tokens, offsets = sentence
+    parts = [tokens[at]]
+    spans = [(1, tuple(parts))]
+    for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
+        token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
+        joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")
+        ends = may_be_name(end) or (token.isascii() and token.isdigit())
+        ends |= hyphens and token.isalpha() and parts[-1][-1] == "-" and len(parts[-1]) < 5
+        if not (joins or ends):
+            break
+        parts = [*parts[:-1], parts[-1] + token] if glued else [*parts, token]
+        if ends:
+            spans.append((end + 1 - at, tuple(parts)))
+    return spans

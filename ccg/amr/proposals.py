@@ -6,7 +6,6 @@ it. So every template can serve a word that training never saw.
 """
 
 import collections
-import enum
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,74 +14,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccg.amr import english, quantities
+from ccg.amr.fields import (
+    FIELD_LIMITS,
+    MAX_PROPOSALS,
+    SEEN_EVIDENCE,
+    SLOT_TYPES,
+    Fields,
+    Origin,
+    Proposal,
+)
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
-from ccg.amr.names import folded, name_filler, name_parts, respelled
-from ccg.lexicon import FILLER_TYPES, Lexeme
+from ccg.amr.names import folded, name_filler, name_parts, name_runs, respelled
+from ccg.lexicon import Lexeme
 from ccg.result import Sentence
 from ccg.search.tables import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
-
-MAX_PROPOSALS = 12  # At one token.
-MAX_NAME_TOKENS = 8
-SEEN_EVIDENCE = 4  # The least evidence of a lexeme that training has seen.
-SLOT_TYPES = (None, *FILLER_TYPES)
 
 FRAME = re.compile(r"(.+)-\d\d")
 _CONCEPT = re.compile(r"\w[\w.'+-]*")
 _NAME_TOKEN = re.compile(r"\w[\w.']*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
 _DEFAULT_NAME_TYPES = ("person", "thing", "organization")
-
-
-class Origin(enum.IntEnum):
-    """Why a lexeme is proposed, the most specific reason first."""
-
-    NONE = 0  # A function word.
-    CUE = enum.auto()
-    LEMMA = enum.auto()
-    SURFACE = enum.auto()
-    FIRST_FRAME = enum.auto()
-    OTHER_FRAME = enum.auto()
-    GUESSED_FRAME = enum.auto()
-    LISTED = enum.auto()
-    STEM = enum.auto()
-    STEM_FRAME = enum.auto()
-    PHRASAL = enum.auto()
-    COMPOUND = enum.auto()
-    NUMBER = enum.auto()
-    ORDINAL = enum.auto()
-    DATE = enum.auto()
-    NAME = enum.auto()
-    PART_OF_NAME = enum.auto()
-    STRING = enum.auto()
-    SEEN = enum.auto()
-    BORROWED = enum.auto()  # From another form of the word.
-    GIVEN = enum.auto()  # By a training sentence's own graph.
-
-
-class Fields(NamedTuple):
-    """The integers that scorers see of a proposal. All are 0 where there is no proposal."""
-
-    length: int
-    slot_type: int
-    attribute: int
-    concept: int
-    kind: int
-    origin: int
-    word_evidence: int
-    lemma_evidence: int
-    frequency: int
-    forced: int = 0  # The only template that a user's entry may take.
-
-
-FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6, 1)
-
-
-class Proposal(NamedTuple):
-    lexeme: Lexeme
-    origin: Origin
-    row: bytes  # Its `Fields`, as int32.
 
 
 class WordTable(NamedTuple):
@@ -387,23 +340,10 @@ class Proposer:
         self, sentence: Sentence, known: list[_WordProposals], at: int
     ) -> Iterator[tuple[int, Term, Origin]]:
         """The longest runs of capitalised tokens from `at`, as the commonest types or as none."""
-        tokens, offsets = sentence.tokens, sentence.offsets
+        tokens = sentence.tokens
         if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
             return
-        parts = [tokens[at]]
-        spans = [(1, tuple(parts))]
-        for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
-            token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
-            joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")
-            ends = known[end].may_be_name or (token.isascii() and token.isdigit())
-            ends |= (
-                self._untyped and token.isalpha() and parts[-1][-1] == "-" and len(parts[-1]) < 5
-            )
-            if not (joins or ends):
-                break
-            parts = [*parts[:-1], parts[-1] + token] if glued else [*parts, token]
-            if ends:
-                spans.append((end + 1 - at, tuple(parts)))
+        spans = name_runs(sentence, at, lambda n: known[n].may_be_name, hyphens=self._untyped)
         if self._untyped:
             for length, name in dict([spans[-1], *spans[:4]]).items():
                 origin = Origin.NAME if length == spans[-1][0] else Origin.PART_OF_NAME

@@ -63,10 +63,10 @@ class Decider(nnx.Module):
         keys = (None, None) if key is None else jax.random.split(key)
         kind = rows[:, KIND]
         family = jnp.where((kind == Kind.LINK) | (kind == Kind.TYPE), kind, Kind.ROLE)
-        ids = mix(family[:, None], _COLUMNS, rows[:, _COLUMNS]) & _HASHED_ROWS - 1
+        ids = mix(family[:, None], jnp.asarray(_COLUMNS), rows[:, _COLUMNS]) & _HASHED_ROWS - 1
         kept = dropout(jnp.ones(ids.shape), self.rate, keys[0])
         table = self.atoms[...]
-        atoms = sum(table[ids[:, n]] * kept[:, n, None] for n in range(len(_COLUMNS)))
+        atoms: Any = sum(table[ids[:, n]] * kept[:, n, None] for n in range(len(_COLUMNS)))
         half = tokens.shape[-1] // 2
         pair = tokens[:, 0, :half] * tokens[:, 1, -half:]
         joined = jnp.concatenate([tokens.reshape(len(rows), -1), pair], axis=-1)

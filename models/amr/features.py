@@ -9,8 +9,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
+from ccg.amr.fields import Fields, Origin
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import Fields, Origin
 from ccg.search.shift_reduce import SHIFT, Frontier, binary_options
 from ccg.search.tables import RuleTables
 from ccg.semantic_grammar import FIRST_UNARY, OPEN

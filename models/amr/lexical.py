@@ -15,8 +15,8 @@ import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
+from ccg.amr.fields import FIELD_LIMITS, Fields
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import FIELD_LIMITS, Fields
 from models.products import dense, product, turned
 from models.randomness import dropout
 

@@ -9,7 +9,7 @@ Axes: T tokens of a batch, K candidates, H the first hidden layer, O the configu
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,8 +17,8 @@ import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
+from ccg.amr.fields import Fields
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import Fields
 from ccg.search.shift_reduce import VISIBLE, Candidates, Frontier
 from ccg.search.tables import NONE
 from models.adapters import Frozen
@@ -170,7 +170,7 @@ class Network(nnx.Module):
     ) -> tuple[Context, jax.Array, jax.Array]:
         """The context for a search, the lexemes' scores [T, M], and the vectors for templates."""
         keys = (None,) * 4 if key is None else jax.random.split(key, 4)
-        read = None if constants.frozen is None else (constants.frozen, tokens.vectors)
+        read: Any = None if constants.frozen is None else (constants.frozen, tokens.vectors)
         vectors = self.encoder(tokens.ids, keys[0], read).reshape(len(tokens.tags), -1)
         inputs = [vectors, self._windows(tokens, keys[3])] if self.window else [vectors]
         lexeme_scores, queries = self.lexical.lexemes(inputs, tokens.fields, keys[1])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ccg.amr.proposals import MAX_PROPOSALS, Fields
+from ccg.amr.fields import MAX_PROPOSALS, Fields
 from models.amr.network import Tokens
 from models.amr.stage_one import Proposed
 from models.devices import batch_scale

@@ -121,7 +121,8 @@ class Asker:
         self._frames, self._joint = frames, joint
         # How many of the nearest nodes a reference or a pronoun may name, and how many times
         # further away a later node counts than an earlier one.
-        self._candidates, self._ahead = (12, 2.5) if joint else (10, MAX_TOKENS)
+        self._candidates = 12 if joint else 10
+        self._ahead = 2.5 if joint else float(MAX_TOKENS)
         self._atoms = functools.lru_cache(maxsize=1 << 16)(self._node_atoms)
 
     def _node_atoms(self, concept: str, token: str) -> Row:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
@@ -18,14 +16,12 @@ from ccg.errors import CcgError
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search import beam as beam_search
-from ccg.search.shift_reduce import SHIFT, Candidates, Frontier, Item, log_probabilities
-from ccg.search.tables import NONE, ROOT
-from ccg.semantic_grammar import FIRST_UNARY
+from ccg.search.tables import ROOT
 from models.amr.decider import Labels, NeuralStageTwo
 from models.amr.features import Constants
-from models.amr.meanings import MeaningGraph, MeaningVectors
-from models.amr.network import Context, Network, Tokens
+from models.amr.network import Context, Network
 from models.amr.packing import ROW_LENGTHS, by_length, pack
+from models.amr.programs import Problem, prepare, search, search_with_forms
 from models.amr.stage_one import Hypothesis, Proposed, Reading, StageOne
 from models.devices import batch_scale, replicate, shard
 from models.encoder import EncoderConfig, Featurizer
@@ -39,75 +35,6 @@ if TYPE_CHECKING:
 MAX_BEAM = 4096
 BATCH_CONFIGURATIONS = 2048  # Sentences times beam slots in one search.
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
-
-
-class _Problem(NamedTuple):
-    """The arrays of one search. `spans` [2, B] has each sentence's first token and its stop."""
-
-    weights: Any
-    constants: Constants
-    context: Context
-    spans: Any
-    may_skip: Any
-    temperature: Any
-    margin: Any
-
-    @property
-    def candidates(self) -> Candidates:
-        offered = self.context.candidates
-        return offered._replace(length=offered.length.at[:, -1].multiply(self.may_skip))
-
-    def scorer(self, graph: Any, forms: jax.Array | None = None) -> beam_search.ScoreFn:
-        network, inputs = nnx.merge(graph, self.weights), (self.constants, self.context)
-
-        def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
-            vector = network.configuration(*inputs, frontier, forms)
-            return log_probabilities(
-                network.logits(*inputs, frontier, vector) / self.temperature, legal
-            )
-
-        return score_fn
-
-
-@functools.partial(jax.jit, static_argnames=("graph", "lexemes", "count"))
-def _prepare(
-    graph: Any, weights: Any, constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
-) -> Context:
-    context = nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
-    rows, length = tokens.ids.shape[:2]
-    if rows > 1:
-        return context
-
-    # One row is padded to the longest, so that a sentence of a new length needs no new search.
-    def longer(array: jax.Array, axes: int = 1) -> jax.Array:
-        spare = [(0, size // length * (ROW_LENGTHS[-1] - length)) for size in array.shape[:axes]]
-        return jnp.pad(array, spare + [(0, 0)] * (array.ndim - axes))
-
-    arcs = jax.tree.map(lambda array: longer(array, 2), context.arcs)
-    return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
-
-
-@functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
-def _search(graph: Any, problem: _Problem, **sizes: int) -> beam_search.State:
-    tables, score_fn = problem.constants.tables, problem.scorer(graph)
-    origins, stops = problem.spans
-    return beam_search.search(
-        tables, problem.candidates, origins, stops, score_fn, margin=problem.margin, **sizes
-    )
-
-
-@functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
-def _advance(
-    graph: Any, problem: _Problem, state: beam_search.State, forms: jax.Array, beam: int
-) -> tuple[beam_search.State, jax.Array]:
-    tables, score_fn = problem.constants.tables, problem.scorer(graph, forms)
-    state = beam_search.advance(
-        state, tables, problem.candidates, problem.spans[1], score_fn, beam, problem.margin
-    )
-    return state, beam_search.on_beams(state, beam)[0].pack()
-
-
-_start = jax.jit(beam_search.start, static_argnums=(1, 2))
 
 
 def _round_up(size: int, sizes: Sequence[int]) -> int:
@@ -157,7 +84,7 @@ class ShiftReduce(StageOne):
         self._graph, weights = nnx.split(network)
         self._weights = replicate(weights)
         self.pretrained = pretrained
-        frozen = pretrained and pretrained.upper
+        frozen = pretrained.upper if pretrained else None
         self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n, frozen)))
         if network.is_joint:
             self.stage_two = NeuralStageTwo(network.decider, inventory.word_table.frames)
@@ -215,7 +142,7 @@ class ShiftReduce(StageOne):
     ) -> list[list[Hypothesis]]:
         settings = self.config.search
         constants = self._constants(settings.templates)
-        context = _prepare(
+        context = prepare(
             self._graph,
             self._weights,
             constants,
@@ -244,7 +171,7 @@ class ShiftReduce(StageOne):
                 part = members[first : first + capacity]
                 size = _round_up(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
-                problem = _Problem(
+                problem = Problem(
                     self._weights,
                     constants,
                     context,
@@ -255,9 +182,11 @@ class ShiftReduce(StageOne):
                 )
                 if self.network.semantic_size:
                     entry_fns = [functools.partial(entry, member) for member in part]
-                    state = self._search_with_forms(problem, entry_fns, beam, length)
+                    state = search_with_forms(
+                        self.network, self.inventory, problem, entry_fns, beam, length
+                    )
                 else:
-                    state = _search(self._graph, problem, beam=beam, max_length=length)
+                    state = search(self._graph, problem, beam=beam, max_length=length)
                 if self.operations is not None:
                     counts = beam_search.count_operations(
                         state, constants.tables, problem.candidates, padded[1]
@@ -286,41 +215,3 @@ class ShiftReduce(StageOne):
             [self.from_path(p, functools.partial(entry, member), readings[member]) for p in paths]
             for member, paths in enumerate(found)
         ]
-
-    def _search_with_forms(
-        self,
-        problem: _Problem,
-        entry_fns: Sequence[Callable[[int, int], Entry]],
-        beam: int,
-        length: int,
-    ) -> beam_search.State:
-        """The same search a step at a time, building the logical forms of each step's survivors."""
-        graph = MeaningGraph(self.inventory.grammar, self.inventory.vocabularies.symbols)
-        vectors, signs = MeaningVectors(graph, self.network.meaning_weights()), self.inventory.signs
-        state, origins = _start(problem.spans[0], beam, length), problem.spans[0].tolist()
-        # For each sentence and row: its top tree's meaning, its `below`, and its top three nodes.
-        empty = 0, 0, (graph.meanings[0].node,) * 3
-        rows = [{0: empty} for _ in origins]
-        nodes, step = np.full((len(origins), beam, 3), empty[2]), 0
-        while True:
-            state, packed = _advance(self._graph, problem, state, vectors(nodes), beam=beam)
-            items, step = Item.unpack(np.asarray(packed)), step + 1
-            if not (alive := np.nonzero(items.sign != NONE))[0].size:
-                return state
-            fields = items.sign, items.rule, items.choice, items.start, items.previous, items.below
-            made = []
-            for b, slot, sign, rule, choice, at, previous, below in zip(
-                *(column.tolist() for column in (*alive, *(field[alive] for field in fields))),
-                strict=True,
-            ):
-                own = rows[b]
-                if rule == SHIFT:
-                    meaning = graph.shift(entry_fns[b](at - origins[b], choice))
-                else:
-                    right, under, _ = own[previous]
-                    meaning = graph.reduce(
-                        rule, signs[sign], own[under][0] * (rule < FIRST_UNARY), right
-                    )
-                made.append((graph.meanings[meaning].node, *own[below][2][:2]))
-                own[step * beam + slot] = meaning, below, made[-1]
-            nodes[alive] = made

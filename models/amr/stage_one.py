@@ -9,8 +9,9 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr import english
+from ccg.amr.fields import SEEN_EVIDENCE, Fields, Proposal
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import SEEN_EVIDENCE, Fields, Proposal, Proposer
+from ccg.amr.proposals import Proposer
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
 from ccg.search.beam import Path

@@ -15,8 +15,8 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr import english
+from ccg.amr.fields import Fields
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
-from ccg.amr.proposals import Fields
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search import cky, forest, loglinear

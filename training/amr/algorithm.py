@@ -97,11 +97,8 @@ class Trainer:
             extra_fn=english.word_features,
         )
         settings = config.training
-        constants = Constants.of(
-            inventory,
-            config.search.templates,
-            self.pretrained and self.pretrained.upper.for_training(),
-        )
+        frozen = self.pretrained.upper.for_training() if self.pretrained else None
+        constants = Constants.of(inventory, config.search.templates, frozen)
         steps = [len(self._layouts(self.forests + self._silver(n))) for n in range(settings.epochs)]
         optimizer = make_optimizer(settings, sum(steps))
         groups = [name for name, size in config.network.action_features.items() if size]
@@ -110,7 +107,7 @@ class Trainer:
         )
         options: Any = inventory, self.featurizer, seen, config.network
         build = nnx.jit(
-            lambda rngs: Network(*options, labels=self.labels, frozen=constants.frozen, rngs=rngs)
+            lambda rngs: Network(*options, labels=self.labels, frozen=frozen, rngs=rngs)
         )
         parts: Any = nnx.split(build(nnx.Rngs(config.seed)), nnx.Param, ...)
         self.graph, weights, self.keys = parts
@@ -122,8 +119,10 @@ class Trainer:
         def network(weights: Any) -> Network:
             return nnx.merge(self.graph, weights, self.keys)
 
-        def score(weights: Any, forms: Any, constants: Constants, *batch: Any) -> Any:
-            return log_likelihoods(network(weights), constants, *batch, forms, None, **sizes)[0]
+        def score(weights: Any, forms: Any, constants: Constants, tokens: Any, rows: Any) -> Any:
+            return log_likelihoods(network(weights), constants, tokens, rows, forms, None, **sizes)[
+                0
+            ]
 
         def loss(weights: Any, forms: Any, constants: Constants, step: Any, batch: Batch) -> Any:
             key = jax.random.fold_in(jax.random.key(step[0], impl="rbg"), step[1])

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ccg.amr.fields import Fields
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import Fields
 from ccg.lexicon import Entry
 from ccg.search.shift_reduce import SHIFT, TREE_FIELDS, VISIBLE, Frontier
 from ccg.search.tables import NONE, RULES_PER_PAIR

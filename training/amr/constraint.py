@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ccg.amr.fields import SLOT_TYPES, Fields
 from ccg.amr.grammar import Description, describe
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import SLOT_TYPES, Fields
 from ccg.categories import FORWARD, Functor
 from ccg.lexicon import Template
 from ccg.search import cky

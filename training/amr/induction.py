@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ccg.amr.fields import MAX_PROPOSALS, Origin
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import MAX_PROPOSALS, Origin, Proposer, WordTable
+from ccg.amr.proposals import Proposer, WordTable
 from ccg.errors import CcgError
 from ccg.formats.penman import AmrExample
 from ccg.lexicon import Lexeme, Lexicon

@@ -77,7 +77,7 @@ def _searchable(lessons: Iterable[Lesson], inventory: Inventory) -> Iterator[Les
             and all(rule in inventory.grammar.unary_rules for rule in lesson.rules)
         ):
             continue
-        stack = []
+        stack: list[int] = []
         for action in lesson.actions(inventory.grammar):
             if isinstance(action, Entry):
                 attribute = ATTRIBUTES.index(action.lexeme.attribute)

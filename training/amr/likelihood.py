@@ -1,10 +1,12 @@
 """The log likelihood of a batch's actions, lexical entries and arcs under the network."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ccg.amr.proposals import MAX_NAME_TOKENS
+from ccg.amr.fields import MAX_NAME_TOKENS
 from ccg.search.shift_reduce import (
     SHIFT,
     binary_options,
@@ -77,7 +79,7 @@ def arc_likelihoods(constants: Constants, arcs: Arcs, tokens: Tokens, rows: jax.
     frontier, _, action, proposal, _ = Decisions.unpack(rows)  # type: ignore[arg-type]
     top, second, at = frontier.head[:, 0], frontier.head[:, 1], frontier.position
 
-    def score(dependent: jax.Array, head: jax.Array, is_made: jax.Array) -> jax.Array:
+    def score(dependent: jax.Array, head: jax.Array, is_made: Any) -> jax.Array:
         return jnp.where(is_made, arcs.scores[dependent, head % arcs.scores.shape[1]], 0)
 
     options = binary_options(constants.tables, frontier)

@@ -66,12 +66,12 @@ def _replace(old: _Subtree, new: _Subtree) -> Parsed:
         return type(outer)(itertools.chain(*parts))
 
     outer, inner, spans = old.source.sentence, new.source.sentence, (old.tokens, new.tokens)
-    tokens, proposals, fields, tags, vectors = (
+    fields: Any = (
         None if own is None else splice(own, other, *spans)
         for own, other in zip(outer, inner, strict=True)
     )
     actions = splice(old.source.actions, new.source.actions, old.actions, new.actions)
-    return Parsed(Proposed(tokens, proposals, fields, tags, vectors), actions)
+    return Parsed(Proposed(*fields), actions)
 
 
 def recombine(

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ccg.amr.proposals import Fields
+from ccg.amr.fields import Fields
 from ccg.search.shift_reduce import SHIFT, Frontier
 from ccg.search.tables import RULES_PER_PAIR
 from models.amr.actions import feature_keys

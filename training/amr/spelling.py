@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 
 from ccg.amr import english, quantities
+from ccg.amr.fields import Origin
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import FRAME, Origin, Proposer, date_filler
+from ccg.amr.proposals import FRAME, Proposer, date_filler
 from ccg.terms import Constant, Term, subterms
 from training.amr.gold import Gold
 

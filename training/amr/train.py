@@ -12,8 +12,8 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from ccg.amr.fields import MAX_PROPOSALS
 from ccg.amr.inventory import Inventory
-from ccg.amr.proposals import MAX_PROPOSALS
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from ccg.tokenizer import tokenize

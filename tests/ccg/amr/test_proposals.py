@@ -1,6 +1,7 @@
 import pytest
 
-from ccg.amr.proposals import Origin, Proposer, WordTable, concept
+from ccg.amr.fields import Origin
+from ccg.amr.proposals import Proposer, WordTable, concept
 from ccg.amr.quantities import read_date, read_number
 from ccg.lexicon import Lexeme
 from ccg.tokenizer import tokenize

@@ -1,0 +1,133 @@
+"""The shift-reduce parser's compiled programs: one reads a batch, and one searches it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from ccg.amr.inventory import Inventory
+from ccg.lexicon import Entry
+from ccg.search import beam as beam_search
+from ccg.search.shift_reduce import SHIFT, Candidates, Frontier, Item, log_probabilities
+from ccg.search.tables import NONE
+from ccg.semantic_grammar import FIRST_UNARY
+from models.amr.features import Constants
+from models.amr.meanings import MeaningGraph, MeaningVectors
+from models.amr.network import Context, Network, Tokens
+from models.amr.packing import ROW_LENGTHS
+
+
+class Problem(NamedTuple):
+    """The arrays of one search. `spans` [2, B] has each sentence's first token and its stop."""
+
+    weights: Any
+    constants: Constants
+    context: Context
+    spans: Any
+    may_skip: Any
+    temperature: Any
+    margin: Any
+
+    @property
+    def candidates(self) -> Candidates:
+        offered = self.context.candidates
+        return offered._replace(length=offered.length.at[:, -1].multiply(self.may_skip))
+
+    def scorer(self, graph: Any, forms: jax.Array | None = None) -> beam_search.ScoreFn:
+        network, inputs = nnx.merge(graph, self.weights), (self.constants, self.context)
+
+        def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
+            vector = network.configuration(*inputs, frontier, forms)
+            return log_probabilities(
+                network.logits(*inputs, frontier, vector) / self.temperature, legal
+            )
+
+        return score_fn
+
+
+@functools.partial(jax.jit, static_argnames=("graph", "lexemes", "count"))
+def prepare(
+    graph: Any, weights: Any, constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
+) -> Context:
+    context = nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
+    rows, length = tokens.ids.shape[:2]
+    if rows > 1:
+        return context
+
+    # One row is padded to the longest, so that a sentence of a new length needs no new search.
+    def longer(array: jax.Array, axes: int = 1) -> jax.Array:
+        spare = [(0, size // length * (ROW_LENGTHS[-1] - length)) for size in array.shape[:axes]]
+        return jnp.pad(array, spare + [(0, 0)] * (array.ndim - axes))
+
+    arcs = jax.tree.map(lambda array: longer(array, 2), context.arcs)
+    return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
+
+
+@functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
+def search(graph: Any, problem: Problem, **sizes: int) -> beam_search.State:
+    tables, score_fn = problem.constants.tables, problem.scorer(graph)
+    origins, stops = problem.spans
+    return beam_search.search(
+        tables, problem.candidates, origins, stops, score_fn, margin=problem.margin, **sizes
+    )
+
+
+@functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
+def _advance(
+    graph: Any, problem: Problem, state: beam_search.State, forms: jax.Array, beam: int
+) -> tuple[beam_search.State, jax.Array]:
+    tables, score_fn = problem.constants.tables, problem.scorer(graph, forms)
+    state = beam_search.advance(
+        state, tables, problem.candidates, problem.spans[1], score_fn, beam, problem.margin
+    )
+    return state, beam_search.on_beams(state, beam)[0].pack()
+
+
+_start = jax.jit(beam_search.start, static_argnums=(1, 2))
+
+
+def search_with_forms(
+    network: Network,
+    inventory: Inventory,
+    problem: Problem,
+    entry_fns: Sequence[Callable[[int, int], Entry]],
+    beam: int,
+    length: int,
+) -> beam_search.State:
+    """The same search a step at a time, building the logical forms of each step's survivors."""
+    structure = nnx.graphdef(network)
+    graph = MeaningGraph(inventory.grammar, inventory.vocabularies.symbols)
+    vectors, signs = MeaningVectors(graph, network.meaning_weights()), inventory.signs
+    state, origins = _start(problem.spans[0], beam, length), problem.spans[0].tolist()
+    # For each sentence and row: its top tree's meaning, its `below`, and its top three nodes.
+    empty = 0, 0, (graph.meanings[0].node,) * 3
+    rows = [{0: empty} for _ in origins]
+    nodes, step = np.full((len(origins), beam, 3), empty[2]), 0
+    while True:
+        state, packed = _advance(structure, problem, state, vectors(nodes), beam=beam)
+        items, step = Item.unpack(np.asarray(packed)), step + 1
+        if not (alive := np.nonzero(items.sign != NONE))[0].size:
+            return state
+        fields = items.sign, items.rule, items.choice, items.start, items.previous, items.below
+        made = []
+        for b, slot, sign, rule, choice, at, previous, below in zip(
+            *(column.tolist() for column in (*alive, *(field[alive] for field in fields))),
+            strict=True,
+        ):
+            own = rows[b]
+            if rule == SHIFT:
+                meaning = graph.shift(entry_fns[b](at - origins[b], choice))
+            else:
+                right, under, _ = own[previous]
+                meaning = graph.reduce(
+                    rule, signs[sign], own[under][0] * (rule < FIRST_UNARY), right
+                )
+            made.append((graph.meanings[meaning].node, *own[below][2][:2]))
+            own[step * beam + slot] = meaning, below, made[-1]
+        nodes[alive] = made
