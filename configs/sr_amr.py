@@ -1,8 +1,14 @@
 """The neural shift-reduce CCG parser for AMR.
 
 `--config=configs/sr_amr.py:CORPUS,PRESET`. The corpus is `sample` (the default), `little_prince`,
-`bio` or `open`; for your own files or an LDC release, add `--config.corpus=PATH`. The preset
-`paper` has the architecture and hyperparameters of Misra and Artzi (2016).
+`bio` or `open`; for your own files or an LDC release, add `--config.corpus=PATH`. The presets:
+
+  paper    The architecture and hyperparameters of Misra and Artzi (2016).
+  joint    One network for both stages, with no teacher.
+  encoder  A joint model on RoBERTa-base, which is downloaded. The most accurate.
+  silver   A joint model that first learns from public silver graphs. It combines with `encoder`.
+  large    The bundled `amr-large`.
+  small    The bundled `amr`, distilled from `amr-large`.
 """
 
 from ml_collections import ConfigDict
@@ -239,7 +245,8 @@ def _small(config: ConfigDict) -> None:
     _silver(config)
     config.joint.update(distil_from="amr-large", text="public", silver_epochs=22, silver_passes=4)
     config.network.update(window=2, min_count=3, template_size=96, lexeme_size=32)
-    config.network.encoder.update(word_size=48, feature_size=12, dropout=0.3, hidden_dropout=0.25)
+    config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
+    config.network.encoder.update(dropout=0.3, hidden_dropout=0.25)
     config.training.update(epochs=28, evaluate_every=11)
     config.search.templates = 512
 
