@@ -129,6 +129,8 @@ def _defaults() -> ConfigDict:
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
     search.size_bonus = 0.0  # Added to the score of an entry for each node that it writes.
+    search.entry_weight = 0.0  # In a joint model, of an entry's score beside its action's.
+    search.arc_weight = 0.0  # And of the score of the arc that a rule makes.
     search.silent_new_words = False  # Let a content word be `X/X` though training never saw it so.
     search.second_pass = True  # Try again with word skipping before recovering from fragments.
     search.fragment_cost = 5.0  # What a stack of fragments loses for each tree.
@@ -198,12 +200,14 @@ def _joint(config: ConfigDict) -> None:
     config.training.update(batch_tokens=512, recombination=0.7)
     config.training.epochs = min(config.training.epochs, 30)
     config.search.update(
-        beam=8,
+        beam=16,
         silent_new_words=True,
         second_pass=False,
         size_bonus=1.3,
         trees=1,
-        temperature=1.6,
+        temperature=2.0,
+        entry_weight=0.3,
+        arc_weight=0.3,
         fragment_cost=2.0,
         templates=768,
     )
@@ -221,6 +225,7 @@ def _encoder(config: ConfigDict) -> None:
     )
     config.network.update(min_count=4, decider_size=128, arc_size=128, hidden_size=128)
     config.training.update(learning_rate=0.003, recombination=0.0, l2=0.05, warmup=0.05)
+    config.search.update(beam=32, trees=6, margin=4.0)
 
 
 def _silver(config: ConfigDict) -> None:

@@ -17,7 +17,7 @@ _ADDED_IN_2 = {
         "silver_epochs": 0,
         "silver_passes": 1,
     },
-    "search": {"size_bonus": 0.0, "templates": 0},
+    "search": {"size_bonus": 0.0, "templates": 0, "entry_weight": 0.0, "arc_weight": 0.0},
     "network": {
         "min_count": 2,
         "span_ends": False,

@@ -31,7 +31,9 @@ class Resolution:
 
 
 def resolve(root: Node, resolution: Resolution) -> Node:
-    """Specifies the graph in place. Each entity is written where the tree first mentions it."""
+    """Specifies the graph in place. Each entity is written where it is first mentioned."""
+    for node in nodes(root) if resolution.mentions else ():
+        node.edges.sort(key=lambda edge: getattr(edge.target, "start", math.inf))
     order = nodes(root)
     for node, concept in resolution.types.items():
         node.concept = concept

@@ -52,7 +52,7 @@ def start(origins: jax.Array | np.ndarray, beam: int, max_length: int) -> State:
     """The state before any action, for sentences that begin at the tokens `origins` [B]."""
     rows = (ACTIONS_PER_TOKEN * max_length + 1) * beam
     empty = Item(*[0] * len(Item._fields))._replace(head=origins, start=origins, end=origins).pack()
-    items = jnp.zeros((rows, *empty.shape), jnp.int32).at[0].set(empty)
+    items = jnp.broadcast_to(empty, (rows, *empty.shape))
     scores = jnp.full((rows, len(origins)), -jnp.inf).at[0].set(0.0)
     return State(items, scores, scores[-1], jnp.int32(0), jnp.bool_(True))
 
@@ -73,10 +73,11 @@ def on_beams(state: State, beam: int) -> tuple[Item, ...]:
 
 def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
     """Gives the first of each set of equal configurations their summed probability."""
-    same, slots = signatures[:, :, None] == signatures[:, None], jnp.arange(scores.shape[1])
-    is_first = ~(same & (slots < slots[:, None])).any(axis=-1) & (scores > -jnp.inf)
-    shares = jnp.where(same, jnp.exp(scores[:, None] - scores[..., None]), 0)  # The first is best.
-    return jnp.where(is_first, scores + jnp.log(shares.sum(axis=-1)), -jnp.inf)
+    slots = jnp.arange(scores.shape[1])
+    first = jnp.where(signatures[:, :, None] == signatures[:, None], slots, len(slots)).min(axis=-1)
+    shares = jnp.exp(scores - jnp.take_along_axis(scores, first, axis=1))  # The first is the best.
+    sentences, shares = jnp.arange(len(scores))[:, None], jnp.where(scores > -jnp.inf, shares, 0)
+    return scores + jnp.log(jnp.zeros_like(scores).at[sentences, first].add(shares))
 
 
 def advance(

@@ -14,13 +14,37 @@ from flax import nnx
 from ccg.amr.inventory import Inventory
 from ccg.lexicon import Entry
 from ccg.search import beam as beam_search
-from ccg.search.shift_reduce import SHIFT, Candidates, Frontier, Item, log_probabilities
+from ccg.search.shift_reduce import (
+    SHIFT,
+    Candidates,
+    Frontier,
+    Item,
+    binary_options,
+    log_probabilities,
+)
 from ccg.search.tables import NONE
 from ccg.semantic_grammar import FIRST_UNARY
 from models.amr.features import Constants
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
 from models.amr.packing import ROW_LENGTHS
+
+
+def regrets(
+    constants: Constants, context: Context, frontier: Frontier, of_entry: Any, of_arc: Any
+) -> jax.Array:
+    """[..., actions] How far each action's entry or arc is below its word's best, weighted.
+
+    An action's own probability says nothing where it is the only legal one.
+    """
+    assert context.arcs is not None
+    entries, arcs = context.shifts.bias[frontier.position], context.arcs.scores
+    top, second = frontier.head[..., :1], frontier.head[..., 1:2]
+    from_top = binary_options(constants.tables, frontier) & 1 == 1
+    dependent, head = jnp.where(from_top, second, top), jnp.where(from_top, top, second)
+    lost = arcs[dependent, head % arcs.shape[1]] - arcs.max(axis=1)[dependent]
+    unary = jnp.zeros((*top.shape[:-1], constants.tables.unary.shape[1]))
+    return jnp.concatenate([of_entry * (entries - entries[..., :1]), of_arc * lost, unary], axis=-1)
 
 
 class Problem(NamedTuple):
@@ -33,6 +57,7 @@ class Problem(NamedTuple):
     may_skip: Any
     temperature: Any
     margin: Any
+    regrets: Any  # The weights of the entries' and the arcs'.
 
     @property
     def candidates(self) -> Candidates:
@@ -44,9 +69,11 @@ class Problem(NamedTuple):
 
         def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
             vector = network.configuration(*inputs, frontier, forms)
-            return log_probabilities(
-                network.logits(*inputs, frontier, vector) / self.temperature, legal
-            )
+            logits = network.logits(*inputs, frontier, vector) / self.temperature
+            scores = log_probabilities(logits, legal)
+            if not network.is_joint:
+                return scores
+            return scores + regrets(*inputs, frontier, *self.regrets)
 
         return score_fn
 

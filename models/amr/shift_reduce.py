@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from models.syntax.parser import SyntaxParser
 
 MAX_BEAM = 4096
-BATCH_CONFIGURATIONS = 2048  # Sentences times beam slots in one search.
+BATCH_CONFIGURATIONS = 1024  # Sentences times beam slots in one search.
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
 
 
@@ -179,6 +179,7 @@ class ShiftReduce(StageOne):
                     may_skip,
                     settings.temperature,
                     margin,
+                    (settings.entry_weight, settings.arc_weight),
                 )
                 if self.network.semantic_size:
                     entry_fns = [functools.partial(entry, member) for member in part]
