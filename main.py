@@ -4,6 +4,7 @@ Each command imports what it needs when it runs, so that help and flag errors ar
 """
 
 import functools
+import gc
 import itertools
 import json
 import logging
@@ -42,6 +43,7 @@ def _load(request: Request) -> Any:
         raise ccg.CcgError("only AMR models have a lexicon; a syntax model has a supertagger")
     if values.get("lexicon"):
         parser.add_entries(values["lexicon"])
+    gc.freeze()  # The model lives as long as the command, so the cycle collector can skip it.
     return parser.with_search(**search) if search else parser
 
 
@@ -126,6 +128,7 @@ def run() -> None:
             commands = train, parse, evaluate, lexicon, convert, sweep
             {command.__name__: command for command in commands}[request.command](request)
         sys.stdout.flush()
+        gc.freeze()  # Or Python would spend most of a second on collecting as it exits.
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
         sys.exit(141)

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
+from ccg.collector import no_collection
 from ccg.errors import CcgError
 from ccg.formats.writers import Format, agenda_format, find_format
 from ccg.result import Analysis, Parse
@@ -88,6 +89,7 @@ class BatchWriter:
     def __call__(self, batch: Sequence[Line]) -> str:
         return "".join(self.each(batch))
 
+    @no_collection()
     def each(self, batch: Sequence[Line]) -> list[str]:
         """Each line's result. A batch that raises is halved, so only the line at fault fails."""
         write, is_ranked = self.output.write, self.nbest > 1

@@ -253,7 +253,7 @@ def _small(config: ConfigDict) -> None:
     config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
     config.network.encoder.update(dropout=0.3, hidden_dropout=0.25)
     config.training.update(epochs=28, evaluate_every=11)
-    config.search.templates = 512
+    config.search.update(templates=384, lexemes=2, entries=8)
 
 
 PRESETS = {

@@ -1,7 +1,7 @@
 """Times the peer of the AMR parsers: BART-base, writing graphs as amrlib does.
 
-Its weights are random, which does not change its speed, and it decodes greedily for as many steps
-as each gold graph has word pieces. It needs `pip install ".[peers]"`.
+Its weights are random, which does not change its speed. Sentences of like length share a batch,
+which decodes greedily until its longest gold graph would end. It needs `pip install ".[peers]"`.
 """
 
 import time
@@ -13,8 +13,8 @@ import numpy as np
 from ccg.amr.graph import Node, from_tree
 from ccg.formats.penman import AmrExample
 
-BATCH = 48
-BATCHES = 3  # Of all the batches in order of length, this many are timed, evenly spaced.
+BATCH = 32
+BATCHES = 4  # Of all the batches in order of length, this many are timed, evenly spaced.
 _TOKENIZER = "FacebookAI/roberta-base"  # BART has the same word pieces.
 _SIZES = {"layers": 6, "attention_heads": 12, "ffn_dim": 3072}
 
@@ -36,7 +36,11 @@ def linearized(node: Node) -> str:
 
 
 def throughput(corpora: dict[str, Sequence[AmrExample]]) -> dict[str, Any]:
-    """Sentences a second on each corpus, in whichever type of number is the faster here."""
+    """Sentences a second on each corpus, in whichever type of number is the faster here.
+
+    `unpadded` is a bound on what better batching could give: each batch decodes only for as long
+    as its graphs' mean.
+    """
     import torch
     import transformers
 
@@ -60,12 +64,17 @@ def throughput(corpora: dict[str, Sequence[AmrExample]]) -> dict[str, Any]:
         return min(seconds(texts, 12) for _ in range(2))
 
     probe(dtype := min(("float32", "bfloat16"), key=probe))
-    rates: dict[str, Any] = {"dtype": dtype}
+    rates: dict[str, Any] = {"dtype": dtype, "unpadded": {}}
     for name, examples in corpora.items():
         graphs = tokenizer([linearized(from_tree(example.tree)) for example in examples])
         steps = np.array([len(pieces) - 1 for pieces in graphs["input_ids"]])
         middles = (np.arange(BATCHES) + 0.5) * len(steps) / BATCHES
-        batches = [np.argsort(steps)[int(at) - BATCH // 2 :][:BATCH] for at in middles]
-        total = sum(seconds([examples[n].text for n in b], int(steps[b].mean())) for b in batches)
-        rates[name] = BATCH * BATCHES / total
+        order = np.argsort([len(example.text) for example in examples])
+        batches = [order[int(at) - BATCH // 2 :][:BATCH] for at in middles]
+        for table, length_fn in (rates, np.max), (rates["unpadded"], np.mean):
+            spent = [
+                seconds([examples[n].text for n in batch], int(length_fn(steps[batch])))
+                for batch in batches
+            ]
+            table[name] = BATCH * BATCHES / sum(spent)
     return rates

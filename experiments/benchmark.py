@@ -125,6 +125,7 @@ class Benchmark:
             if bart:
                 peer = {"many, sentences/s": bart[0][corpus], "MB": bart[1]}
                 calls[f"BART-base, {bart[0]['dtype']}"] = peer
+                calls["BART-base, unpadded"] = {"many, sentences/s": bart[0]["unpadded"][corpus]}
             yield f"The Python call, {corpus} sentences", calls
             yield f"The command with its start-up, {corpus} sentences", commands
 
@@ -168,7 +169,7 @@ def markdown(rows: Table) -> str:
         return f"{value:,.{digits}f}"
 
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    lines = [f"| | {' | '.join(columns)} |", "| ---" * (len(columns) + 1) + " |"]
+    lines = [f"| | {' | '.join(columns)} |", "| --- " * (len(columns) + 1) + "|"]
     for name, row in rows.items():
         lines.append(
             f"| {name} | {' | '.join(cell(row[c]) if c in row else '' for c in columns)} |"

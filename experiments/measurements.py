@@ -63,8 +63,8 @@ def python_call(setting: Setting, texts: Sequence[str], size: int, limit: float)
     found: dict[str, Any] = {"load and first sentence, s": time.perf_counter() - began}
     singles = [_seconds(write, [text]) for text in texts[1:42]]
     found["one sentence, ms"] = 1000 * statistics.median(singles)
-    hundreds = [_seconds(write, texts[at : at + 100]) for at in range(0, 400, 100)]
-    found["100, sentences/s"] = 100 / statistics.median(hundreds[1:])
+    hundreds = [_seconds(write, texts[at : at + 100]) for at in range(0, 500, 100)]
+    found["100, sentences/s"] = 100 / statistics.median(hundreds)
     stream = itertools.cycle(texts)
     chunk = min(CHUNK, size, max(round(limit * found["100, sentences/s"] / 3), 100))
     write(list(itertools.islice(stream, chunk)))  # Loads the larger programs.

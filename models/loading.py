@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ccg.collector import no_collection
 from ccg.errors import CcgError
 from models.compilation import cache_compilations
-from models.parser import Parser, no_collection
+from models.parser import Parser
 from models.storage import MANIFEST, ModelFolder
 
 BUNDLED = Path(__file__).with_name("bundled")

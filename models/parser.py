@@ -1,32 +1,19 @@
 """What every trained parser offers."""
 
 import abc
-import contextlib
-import gc
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ccg.collector import no_collection
 from ccg.errors import CcgError
 from ccg.result import Analysis, Parse, Sentence
 from ccg.streaming import BatchWriter
 from ccg.textio import write_atomically
 from ccg.tokenizer import MAX_TOKENS, tokenize
 from models.compilation import cache_compilations
-
-
-@contextlib.contextmanager
-def no_collection() -> Iterator[None]:
-    """Puts off Python's cycle collector, which would spend a quarter of the time on new objects."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
@@ -45,6 +32,7 @@ class Parser(abc.ABC):
     kind: ClassVar[str]  # "amr" or "syntax": the config's `parser` field.
     no_analysis: ClassVar[Analysis] = Analysis()  # What a failed parse holds.
 
+    @no_collection()
     def parse(
         self,
         sentences: Iterable[str],

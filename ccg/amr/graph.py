@@ -117,6 +117,20 @@ def from_tree(tree: penman.Tree) -> Node:
     return build(*tree.node)
 
 
+def _write(node: Node, names: dict[Node, str], depth: int) -> tuple:
+    if depth > MAX_DEPTH:
+        raise FormatError(TOO_DEEP)
+    branches = [("/", node.concept)]
+    for edge in node.edges:
+        value = edge.target
+        if type(value) is Node:
+            value = _write(value, names, depth + 1)
+        elif type(value) is Reference:
+            value = names[value.node]  # type: ignore[index]
+        branches.append((":" + edge.role, value))
+    return names[node], branches
+
+
 def to_tree(root: Node) -> tuple[penman.Tree, dict[str, tuple[int, int]]]:
     """The PENMAN tree of a resolved graph, and the tokens of each variable."""
     names: dict[Node, str] = {}
@@ -125,19 +139,5 @@ def to_tree(root: Node) -> tuple[penman.Tree, dict[str, tuple[int, int]]]:
         letter = node.concept[0] if "a" <= node.concept[0] <= "z" else "x"
         used[letter] = count = used.get(letter, 0) + 1
         names[node] = letter if count == 1 else f"{letter}{count}"
-
-    def write(node: Node, depth: int) -> tuple:
-        if depth > MAX_DEPTH:
-            raise FormatError(TOO_DEEP)
-        branches = [("/", node.concept)]
-        for edge in node.edges:
-            value = edge.target
-            if type(value) is Node:
-                value = write(value, depth + 1)
-            elif type(value) is Reference:
-                value = names[value.node]  # type: ignore[index]
-            branches.append((":" + edge.role, value))
-        return names[node], branches
-
     spans = {name: (node.start, node.end) for node, name in names.items()}
-    return penman.Tree(write(root, 1)), spans
+    return penman.Tree(_write(root, names, 1)), spans

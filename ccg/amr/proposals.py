@@ -88,6 +88,7 @@ class _WordProposals(NamedTuple):
     rows: bytes  # Padded to MAX_PROPOSALS.
     may_be_name: bool
     needs_context: bool
+    followers: frozenset[str]  # It also does if one of these is among the next three words.
 
 
 _EMPTY_ROW = bytes(4 * len(Fields._fields))
@@ -120,6 +121,7 @@ class Proposer:
         self._by_words, self._by_lemma, self._name_types = tally(), tally(), tally()
         self._frequency: collections.Counter[str] = collections.Counter()
         self._lengths: dict[str, set[int]] = collections.defaultdict(set)
+        self._seconds: dict[str, set[str]] = collections.defaultdict(set)
         self._spellings = spellings = dict[tuple, Term | None]()  # A name's first, in the lexicon.
         for (words, filler, _), count in counts.items():
             filler = spellings.setdefault((words, folded(filler)), filler)
@@ -127,6 +129,7 @@ class Proposer:
             self._frequency[head_of(filler)] += count
             if len(words) > 1:
                 self._lengths[words[0]].add(len(words))
+                self._seconds[words[0]].add(words[1])
             elif filler is not None:
                 for lemma in english.analyze(words[0]).lemmas:
                     self._by_lemma[lemma][filler] += count
@@ -138,7 +141,9 @@ class Proposer:
         for frame in dict.fromkeys([*seen, *table.frames]):
             if match := FRAME.fullmatch(frame):
                 self._frames[match[1]].append(frame)
-        self._phrasal = {lemma.partition("-")[0] for lemma in self._frames if "-" in lemma}
+        self._particles: dict[str, set[str]] = collections.defaultdict(set)
+        for verb, _, particle in (lemma.partition("-") for lemma in self._frames if "-" in lemma):
+            self._particles[verb].add(particle)
         self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
         self.proposal = functools.lru_cache(maxsize=1 << 16)(self._proposal)
         self._added: dict[str, list[Proposal]] = collections.defaultdict(list)
@@ -154,9 +159,8 @@ class Proposer:
         words = [entry.word for entry in known]
         proposals: list[Sequence[Proposal]] = [entry.proposals for entry in known]
         rows = [entry.rows for entry in known]
-        has_hyphen = "-" in words
         for at, entry in enumerate(known):
-            if entry.needs_context or (has_hyphen and words[at + 1 : at + 2] == ["-"]):
+            if entry.needs_context or not entry.followers.isdisjoint(words[at + 1 : at + 4]):
                 found = self._in_context(sentence, known, words, at)
                 if found is not entry.proposals:
                     proposals[at], rows[at] = found, _rows(found)
@@ -272,14 +276,11 @@ class Proposer:
             and word not in english.FUNCTION_WORDS
             and token.isalpha()
         )
-        needs_context = (
-            may_be_name
-            or word in self._lengths
-            or word in self._added
-            or quantities.may_start(word)
-            or not self._phrasal.isdisjoint(english.analyze(word).lemmas)
-        )
-        return _WordProposals(word, proposals, _rows(proposals), may_be_name, needs_context)
+        needs_context = may_be_name or word in self._added or quantities.may_start(word)
+        particles = (self._particles.get(lemma, ()) for lemma in english.analyze(word).lemmas)
+        followers = frozenset("-").union(self._seconds.get(word, ()), *particles)
+        rows = _rows(proposals)
+        return _WordProposals(word, proposals, rows, may_be_name, needs_context, followers)
 
     def _in_context(
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int

@@ -4,7 +4,6 @@ Axes: R rows of `models.amr.questions`, D a token's vector, L outputs: a link's 
 then the types of names.
 """
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,13 +17,14 @@ from ccg.search.shift_reduce import mix
 from models.amr.lexical import MASKED
 from models.amr.questions import KIND, ROLE_COLUMNS, TOKENS, Asker, Kind, Questions, as_rows
 from models.amr.stage_two import CHOICES, Scores, StageTwo
+from models.arguments import Packed
 from models.products import product
 from models.randomness import dropout
 
 _HASHED_ROWS, _HASHED_SIZE = 1 << 13, 48
 # A node's own word is left to the encoder.
 _COLUMNS = np.array([n for n, c in enumerate(ROLE_COLUMNS) if not c.endswith(("word", "ending"))])
-_CALL_SIZES = (128, 1024)
+_CALL_SIZES = (64, 512)  # Rows in a call, for few and for many.
 
 
 class Labels(NamedTuple):
@@ -75,9 +75,9 @@ class Decider(nnx.Module):
         return jnp.where(jnp.asarray(self._allowed())[kind], logits + self.output.bias[...], MASKED)  # type: ignore[index]
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _logits(graph: Any, weights: Any, rows: jax.Array, tokens: jax.Array) -> jax.Array:
-    return nnx.merge(graph, weights)(rows, tokens)
+@jax.jit
+def _logits(decider: Packed[Decider], rows: jax.Array, tokens: jax.Array) -> jax.Array:
+    return decider.unpack()(rows, tokens)
 
 
 def _best(logits: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -100,7 +100,7 @@ class NeuralStageTwo(StageTwo):
             ["", *decider.labels.roles, *decider.labels.types],
             Asker(frames, joint=True),
         )
-        self._graph, self._weights = nnx.split(decider)
+        self._decider = Packed.of(decider)
 
     def scores(self, asked: Sequence[Questions], states: Sequence[Any]) -> Scores:
         parts = [[q.edge_rows for q in asked], [q.name_rows for q in asked]]
@@ -110,12 +110,12 @@ class NeuralStageTwo(StageTwo):
         origins = np.cumsum([0, *map(len, states)])[:-1]
         tokens = rows[:, TOKENS] + np.repeat(np.tile(origins, len(parts)), sizes.ravel())[:, None]
         table, found = np.vstack(states), []
-        size = _CALL_SIZES[len(rows) > 2 * _CALL_SIZES[0]]
+        size = _CALL_SIZES[len(rows) > 8 * _CALL_SIZES[0]]
         for first in range(0, max(len(rows), 1), size):
             inputs = np.zeros((size, rows.shape[1]), np.int32), np.zeros((size, 3), int)
             for padded, given in zip(inputs, (rows, tokens), strict=True):
                 padded[: len(rows) - first] = given[first : first + size]
-            found.append(_logits(self._graph, self._weights, inputs[0], table[inputs[1]]))
+            found.append(_logits(self._decider, inputs[0], table[inputs[1]]))
         edges, names, links, _ = np.split(np.vstack(found), np.cumsum(sizes.sum(axis=1)))
         types, type_scores = _best(names, 1)
         return Scores(*_best(edges, CHOICES), links[:, 0], types[:, 0], type_scores[:, 0])

@@ -20,7 +20,7 @@ import penman
 from ml_collections import ConfigDict
 from penman.models.amr import model as amr_model
 
-from ccg.amr.graph import EMPTY, TOO_DEEP, Node, identity, to_tree
+from ccg.amr.graph import EMPTY, TOO_DEEP, Node, from_tree, identity, to_tree
 from ccg.amr.inventory import Inventory, check_entry
 from ccg.amr.logical_form import to_term
 from ccg.amr.recovery import attach, recover
@@ -29,7 +29,7 @@ from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
 from ccg.lexicon import Entry, Lexicon
 from ccg.result import Analysis, Parse, Sentence
-from ccg.semantic_grammar import SKIP, Grammar
+from ccg.semantic_grammar import SKIP, Action, Grammar
 from ccg.terms import Term
 from ccg.textio import read_lines
 from models.amr.loglinear_stage_two import LogLinearStageTwo
@@ -38,7 +38,7 @@ from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.teacher import Teacher
 from models.devices import is_sharded
-from models.parser import Parser, no_collection
+from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
 THREADS = 3
@@ -47,20 +47,22 @@ THREADS = 3
 class GraphAnalysis(Analysis):
     """A resolved graph. Its derivation and logical form are built when they are read."""
 
-    def __init__(self, root: Node, source: tuple[Grammar, Hypothesis, Sequence[str]] | None = None):
-        self._root, self._source = root, source
+    def __init__(
+        self, root: Node, source: tuple[Grammar, list[Action], Sequence[str]] | None = None
+    ):
+        self._source = source
         self._tree, self._spans = to_tree(root)
 
     @functools.cached_property
     def derivation(self) -> Derivation | None:  # type: ignore[override]
         if self._source is None:
             return None
-        grammar, hypothesis, tokens = self._source
-        return grammar.derivation(hypothesis.actions, tokens)
+        grammar, actions, tokens = self._source
+        return grammar.derivation(actions, tokens)
 
     @property
     def logical_form(self) -> Term:
-        return to_term(self._root)
+        return to_term(from_tree(self._tree))
 
     @property
     def amr_tree(self) -> penman.Tree:
@@ -152,7 +154,7 @@ class AmrParser(Parser):
 
         # One batch's Python work runs while another waits for the network or the chart.
         # Programs that span several devices must start in one order, so they get one thread.
-        with no_collection(), ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
+        with ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
             parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
             found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]
@@ -224,7 +226,7 @@ class AmrParser(Parser):
 
     def _result(self, sentence: Sentence, form: Form) -> Parse:
         assert form.resolution is not None
-        source = form.stage.inventory.grammar, form.hypothesis, sentence.tokens
+        source = form.stage.inventory.grammar, form.hypothesis.actions, sentence.tokens
         try:
             analysis = GraphAnalysis(resolve(form.root, form.resolution), source)
         except FormatError as error:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
 from ccg.amr.inventory import Inventory
 from ccg.lexicon import Entry
@@ -28,6 +27,7 @@ from models.amr.features import Constants
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
 from models.amr.packing import ROW_LENGTHS
+from models.arguments import Packed
 
 
 def regrets(
@@ -50,7 +50,7 @@ def regrets(
 class Problem(NamedTuple):
     """The arrays of one search. `spans` [2, B] has each sentence's first token and its stop."""
 
-    weights: Any
+    network: Packed[Network]
     constants: Constants
     context: Context
     spans: Any
@@ -64,8 +64,8 @@ class Problem(NamedTuple):
         offered = self.context.candidates
         return offered._replace(length=offered.length.at[:, -1].multiply(self.may_skip))
 
-    def scorer(self, graph: Any, forms: jax.Array | None = None) -> beam_search.ScoreFn:
-        network, inputs = nnx.merge(graph, self.weights), (self.constants, self.context)
+    def scorer(self, forms: jax.Array | None = None) -> beam_search.ScoreFn:
+        network, inputs = self.network.unpack(), (self.constants, self.context)
 
         def score_fn(frontier: Frontier, legal: jax.Array) -> jax.Array:
             vector = network.configuration(*inputs, frontier, forms)
@@ -78,11 +78,11 @@ class Problem(NamedTuple):
         return score_fn
 
 
-@functools.partial(jax.jit, static_argnames=("graph", "lexemes", "count"))
+@functools.partial(jax.jit, static_argnames=("lexemes", "count"))
 def prepare(
-    graph: Any, weights: Any, constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
+    network: Packed[Network], constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
 ) -> Context:
-    context = nnx.merge(graph, weights).prepare(constants, tokens, **bonuses, **sizes)[0]
+    context = network.unpack().prepare(constants, tokens, **bonuses, **sizes)[0]
     rows, length = tokens.ids.shape[:2]
     if rows > 1:
         return context
@@ -96,20 +96,20 @@ def prepare(
     return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
 
 
-@functools.partial(jax.jit, static_argnames=("graph", "beam", "max_length"))
-def search(graph: Any, problem: Problem, **sizes: int) -> beam_search.State:
-    tables, score_fn = problem.constants.tables, problem.scorer(graph)
+@functools.partial(jax.jit, static_argnames=("beam", "max_length"))
+def search(problem: Problem, **sizes: int) -> beam_search.State:
+    tables, score_fn = problem.constants.tables, problem.scorer()
     origins, stops = problem.spans
     return beam_search.search(
         tables, problem.candidates, origins, stops, score_fn, margin=problem.margin, **sizes
     )
 
 
-@functools.partial(jax.jit, static_argnames=("graph", "beam"), donate_argnames="state")
+@functools.partial(jax.jit, static_argnames="beam", donate_argnames="state")
 def _advance(
-    graph: Any, problem: Problem, state: beam_search.State, forms: jax.Array, beam: int
+    problem: Problem, state: beam_search.State, forms: jax.Array, beam: int
 ) -> tuple[beam_search.State, jax.Array]:
-    tables, score_fn = problem.constants.tables, problem.scorer(graph, forms)
+    tables, score_fn = problem.constants.tables, problem.scorer(forms)
     state = beam_search.advance(
         state, tables, problem.candidates, problem.spans[1], score_fn, beam, problem.margin
     )
@@ -128,7 +128,6 @@ def search_with_forms(
     length: int,
 ) -> beam_search.State:
     """The same search a step at a time, building the logical forms of each step's survivors."""
-    structure = nnx.graphdef(network)
     graph = MeaningGraph(inventory.grammar, inventory.vocabularies.symbols)
     vectors, signs = MeaningVectors(graph, network.meaning_weights()), inventory.signs
     state, origins = _start(problem.spans[0], beam, length), problem.spans[0].tolist()
@@ -137,7 +136,7 @@ def search_with_forms(
     rows = [{0: empty} for _ in origins]
     nodes, step = np.full((len(origins), beam, 3), empty[2]), 0
     while True:
-        state, packed = _advance(structure, problem, state, vectors(nodes), beam=beam)
+        state, packed = _advance(problem, state, vectors(nodes), beam=beam)
         items, step = Item.unpack(np.asarray(packed)), step + 1
         if not (alive := np.nonzero(items.sign != NONE))[0].size:
             return state

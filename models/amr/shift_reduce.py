@@ -23,6 +23,7 @@ from models.amr.network import Context, Network
 from models.amr.packing import ROW_LENGTHS, by_length, pack
 from models.amr.programs import Problem, prepare, search, search_with_forms
 from models.amr.stage_one import Hypothesis, Proposed, Reading, StageOne
+from models.arguments import Packed
 from models.devices import batch_scale, replicate, shard
 from models.encoder import EncoderConfig, Featurizer
 from models.layout import Layout
@@ -81,8 +82,7 @@ class ShiftReduce(StageOne):
     ):
         super().__init__(inventory, config)
         self.featurizer, self.network, self.tagger = featurizer, network, tagger
-        self._graph, weights = nnx.split(network)
-        self._weights = replicate(weights)
+        self._packed = Packed.of(network)
         self.pretrained = pretrained
         frozen = pretrained.upper if pretrained else None
         self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n, frozen)))
@@ -143,8 +143,7 @@ class ShiftReduce(StageOne):
         settings = self.config.search
         constants = self._constants(settings.templates)
         context = prepare(
-            self._graph,
-            self._weights,
+            self._packed,
             constants,
             shard(pack(layout, batch, self.featurizer)),
             {"skip_bonus": settings.skip_bonus, "size_bonus": settings.size_bonus},
@@ -172,7 +171,7 @@ class ShiftReduce(StageOne):
                 size = _round_up(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
                 problem = Problem(
-                    self._weights,
+                    self._packed,
                     constants,
                     context,
                     shard(padded, axis=1),
@@ -187,7 +186,7 @@ class ShiftReduce(StageOne):
                         self.network, self.inventory, problem, entry_fns, beam, length
                     )
                 else:
-                    state = search(self._graph, problem, beam=beam, max_length=length)
+                    state = search(problem, beam=beam, max_length=length)
                 if self.operations is not None:
                     counts = beam_search.count_operations(
                         state, constants.tables, problem.candidates, padded[1]
