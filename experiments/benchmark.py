@@ -108,7 +108,8 @@ class Benchmark:
         yield "One sentence from the shell, and later ones in the same process", rows
 
     def throughput(self) -> Iterator[tuple[str, Table]]:
-        has_peer = _installed("torch", "transformers")
+        has_amr = any(setting.model != "syntax" for setting in self.settings.values())
+        has_peer = has_amr and _installed("torch", "transformers")
         bart = apart(measurements.bart, self.corpora) if has_peer else None
         for corpus, texts in self.texts.items():
             calls, commands = dict[str, dict](), dict[str, dict]()
@@ -119,7 +120,7 @@ class Benchmark:
                 few, (many, peak) = command(arguments, texts[:100])[0], command(arguments, lines)
                 commands[name] = {"100, s": few, "many": len(lines), "many, s": many}
                 commands[name] |= {"many, sentences/s": len(lines) / many, "MB": peak}
-                if bart and not setting.model.endswith("syntax"):
+                if bart and setting.model != "syntax":
                     for own in calls[name], commands[name]:
                         own["times BART"] = own["many, sentences/s"] / bart[0][corpus]
             if bart:
@@ -179,12 +180,14 @@ def markdown(rows: Table) -> str:
 
 def main(_: list[str]) -> None:
     values = flags.FLAGS
-    settings = {model: Setting(model) for model in values.model or ()} or SETTINGS
+    settings = {model: Setting(model) for model in values.model or ()}
+    settings = settings or {name: SETTINGS[name] for name in values.setting}
+    corpora = {name: CORPORA[name] for name in values.sentences}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(folder, "jax"))
         os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.02"
         os.environ["NUMBA_CACHE_DIR"] = str(Path(folder, "numba"))
-        benchmark = Benchmark(settings, CORPORA, values.size, values.seconds, values.train)
+        benchmark = Benchmark(settings, corpora, values.size, values.seconds, values.train)
         for part in values.part:
             for title, rows in getattr(benchmark, part)():
                 print(f"### {title}\n\n{markdown(rows)}\n", flush=True)
@@ -192,6 +195,8 @@ def main(_: list[str]) -> None:
 
 if __name__ == "__main__":
     flags.DEFINE_multi_enum("part", list(PARTS), PARTS, "What to measure.")
+    flags.DEFINE_multi_enum("setting", list(SETTINGS), SETTINGS, "Which bundled models to time.")
+    flags.DEFINE_multi_enum("sentences", list(CORPORA), CORPORA, "On which sentences.")
     flags.DEFINE_multi_string("model", None, "A model folder to time in place of the bundled ones.")
     flags.DEFINE_multi_string("train", list(TRAINING), "`FILE:NAMES FIELD=VALUE ...` to train.")
     flags.DEFINE_integer("size", 100_000, "Sentences in the large input.", 1)

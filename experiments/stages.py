@@ -79,7 +79,8 @@ def timed(stages: Stages) -> Iterator[dict[str, float]]:
         return call
 
     with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch.object(amr_parser, "THREADS", 1))
+        for parser in amr_parser, syntax_parser:
+            stack.enter_context(mock.patch.object(parser, "THREADS", 1))
         for name, places in stages.items():
             for owner, attribute in places:
                 watcher = watched(name, getattr(owner, attribute))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +37,7 @@ CHUNK = 2048  # Sentences tagged at a time.
 # The global search takes sentences of like length together. Its memory grows faster than length,
 # so a batch has fewer tokens when they are in long sentences.
 BATCH_TOKENS = 1280
+THREADS = 2
 
 Words = Sequence[Sequence[str]]
 
@@ -153,14 +156,19 @@ class SyntaxParser(Parser):
         search = GlobalSearch(limits, outside, options.depth, nbest=nbest, beam=beam or 0)
         lengths = tagging.supertags.lengths
         sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
-        for batch in split(np.argsort(lengths, kind="stable"), sizes, BATCH_TOKENS):
+        batches, model = split(np.argsort(lengths, kind="stable"), sizes, BATCH_TOKENS), self.model
+
+        def decode(batch: np.ndarray) -> list[Result]:
             part, local = tagging.select(batch), [results[at] for at in batch]
-            scorer = self.model.scorer([words[at] for at in batch], part, options.global_weight)
+            scorer = model.scorer([words[at] for at in batch], part, options.global_weight)
             if decoder == "rerank":
-                found = rerank(self.table, part.supertags, scorer, local)
-            else:
-                found = search(self.rules, part.supertags, scorer, local, trace)
-            for at, result in zip(batch, found, strict=True):
+                return rerank(self.table, part.supertags, scorer, local)
+            return search(self.rules, part.supertags, scorer, local, trace)
+
+        # One batch's agendas advance while another waits for its scores.
+        with ThreadPoolExecutor(THREADS if trace is None else 1) as pool:
+            decoded = pool.map(decode, batches) if len(batches) > 1 else map(decode, batches)
+            for at, result in zip(chain(*batches), chain(*decoded), strict=True):
                 results[at] = result._replace(
                     trees=result.trees[:nbest], costs=result.costs[:nbest]
                 )
