@@ -80,7 +80,7 @@ class Problem(NamedTuple):
 
 @functools.partial(jax.jit, static_argnames=("lexemes", "count"))
 def prepare(
-    network: Packed[Network], constants: Constants, tokens: Tokens, bonuses: Any, **sizes: int
+    network: Packed[Network], constants: Constants, tokens: Tokens, bonuses: Any, **sizes: Any
 ) -> Context:
     context = network.unpack().prepare(constants, tokens, **bonuses, **sizes)[0]
     rows, length = tokens.ids.shape[:2]
