@@ -7,11 +7,12 @@ import functools
 
 import jax
 import jax.numpy as jnp
-from flax import nnx, struct
+from flax import nnx
 
+from models.frozen import Frozen, openings
 from models.products import product
 from models.randomness import dropout
-from models.transformer import DENSE_PARTS, TransformerConfig, Weights, layer, visibility
+from models.transformer import DENSE_PARTS, Weights, layer, visibility
 
 _SCALE = 0.5  # Under Adam, the adapters' learning rate as a share of the network's.
 _LIMIT = 2.0  # A few units of BERT and RoBERTa are far larger than the rest, and are clipped.
@@ -21,26 +22,9 @@ def _half(weights: jax.Array) -> jax.Array:
     return weights.astype(jnp.bfloat16)
 
 
-@struct.dataclass
-class Frozen:
-    """Layers that do not learn, of `size` hidden units. Their matrices are [I, O], in bfloat16."""
-
-    config: TransformerConfig = struct.field(pytree_node=False)
-    size: int = struct.field(pytree_node=False)
-    layers: list[Weights]
-
-    @staticmethod
-    def dense(weights: Weights, name: str, x: jax.Array) -> jax.Array:
-        matrices = weights[f"{name}_weight"], weights.get(f"{name}_turned")
-        return product(x, *matrices) + weights[f"{name}_bias"]
-
-    def for_training(self) -> "Frozen":
-        """With the transpose of each matrix, which makes gradients faster."""
-        layers = [
-            own | {f"{name}_turned": own[f"{name}_weight"].T for name in DENSE_PARTS}
-            for own in self.layers
-        ]
-        return Frozen(self.config, self.size, layers)
+@jax.jit
+def _add_change(matrix: jax.Array, down: jax.Array, up: jax.Array) -> jax.Array:
+    return _half(matrix + _SCALE * down @ up)
 
 
 class Adapters(nnx.Module):
@@ -64,19 +48,30 @@ class Adapters(nnx.Module):
         down, up = self.down[f"{name}_{number}"][...], self.up[f"{name}_{number}"][...]
         return Frozen.dense(weights, name, x) + product(_SCALE * product(x, _half(down)), _half(up))
 
-    def __call__(
-        self, frozen: Frozen, vectors: jax.Array, is_word: jax.Array, key: jax.Array | None
-    ) -> jax.Array:
-        """[B, T, D] for the lower layers' `vectors` [B * T, H].
+    def merged(self, frozen: Frozen) -> Frozen:
+        """The layers with the learned changes in their matrices, which is faster to parse with."""
+        layers = [dict(weights) for weights in frozen.layers]
+        for key, down in self.down.items():
+            name, number = key.split("_")
+            own, name = layers[int(number)], f"{name}_weight"
+            own[name] = _add_change(own[name], down[...], self.up[key][...])
+        return Frozen(frozen.config, frozen.size, layers)
 
-        `is_word` [B, T] is false between sentences. Each one's marker lies in the gap after it.
+    def __call__(
+        self, frozen: Frozen | None, vectors: jax.Array, is_word: jax.Array, key: jax.Array | None
+    ) -> jax.Array:
+        """[B, T, D] for the lower layers' `vectors` [B * T, H]. `is_word` [B, T] is false in gaps.
+
+        With no `frozen` layers, `vectors` are what `Frozen.read` made of those with `merged` ones.
         """
         x = below = vectors.astype(jnp.float32).reshape(*is_word.shape, -1)
-        visible = visibility(~jnp.pad(is_word, ((0, 0), (1, 0)))[:, :-1])
-        keys = [None if key is None else jax.random.fold_in(key, n) for n in range(3)]
-        x = dropout(x, frozen.config.dropout, keys[0])
-        for number, weights in enumerate(frozen.layers):
-            x = layer(frozen.config, weights, x, visible, functools.partial(self._dense, number))
-        x = jnp.concatenate([below, x], axis=-1) if frozen.layers else below
-        x = dropout(jnp.clip(x, -_LIMIT, _LIMIT), 2 * frozen.config.dropout, keys[1])
+        keys = [None if key is None else jax.random.fold_in(key, n) for n in range(2)]
+        rate = 0.0 if frozen is None else frozen.config.dropout
+        if frozen is not None and frozen.layers:
+            x, visible = dropout(x, rate, keys[0]), visibility(openings(is_word))
+            for number, weights in enumerate(frozen.layers):
+                dense_fn = functools.partial(self._dense, number)
+                x = layer(frozen.config, weights, x, visible, dense_fn)
+            x = jnp.concatenate([below, x], axis=-1)
+        x = dropout(jnp.clip(x, -_LIMIT, _LIMIT), 2 * rate, keys[1])
         return product(x, _half(self.narrow[...]))

@@ -24,7 +24,8 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from models.adapters import Adapters, Frozen
+from models.adapters import Adapters
+from models.frozen import Frozen
 from models.lstm import Lstm
 from models.randomness import dropout
 
@@ -290,11 +291,11 @@ class Encoder(nnx.Module):
         self,
         ids: jax.Array | np.ndarray,
         key: jax.Array | None = None,
-        pretrained: tuple[Frozen, jax.Array] | None = None,
+        pretrained: tuple[Frozen | None, jax.Array] | None = None,
     ) -> jax.Array:
         """Vectors [B, T, D] for ids [B, T, F], zero at padding. A key turns dropout on.
 
-        `pretrained` has the model's upper layers, and its lower ones' output [B * T, units].
+        `pretrained` has the layers and the vectors that `Adapters` take.
         """
         if pretrained is None:
             return self.states(ids, key)[1]

@@ -7,7 +7,6 @@ Axes: B rows, P pieces in a row, T words of a sentence, H hidden units.
 """
 
 import dataclasses
-import functools
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,22 +16,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from ccg.errors import CcgError
-from models.adapters import Frozen
 from models.devices import batch_scale, replicate, shard
 from models.encoder import EncoderConfig
+from models.frozen import SHORT_ROWS, Frozen
 from models.layout import lay_out
 from models.transformer import (
     DENSE_PARTS,
-    LAYER_PARTS,
     PAD,
     Pieces,
-    TransformerConfig,
-    Weights,
     embed,
-    layer,
     locate,
     read_weights,
-    visibility,
 )
 
 FOLDER = "encoder"  # Where a model keeps its copy of an encoder that is not on the hub.
@@ -40,11 +34,7 @@ _ROW_LENGTHS = (128, 512)
 _BATCH_PIECES = 1024
 
 _embed = jax.jit(embed, static_argnums=0)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _layer(config: TransformerConfig, weights: Weights, x: jax.Array, at: jax.Array) -> jax.Array:
-    return layer(config, weights, x, visibility(at == 0), Frozen.dense)
+_turn = jax.jit(jnp.transpose)
 
 
 class Pretrained:
@@ -60,18 +50,15 @@ class Pretrained:
         name = str(Path(folder or "", FOLDER)) if is_copied else config.pretrained
         self._files = locate(name, config.revision)
         self.revision = "" if Path(name).is_dir() else self._files[0].parent.name
-        described, weights = read_weights(self._files, config.pretrained_layers)
+        described, inputs, layers = read_weights(self._files, config.pretrained_layers, _frozen)
         self._config = dataclasses.replace(described, exact=False)
         self._pieces = Pieces(self._files[1])
-        stacked = {n: weights.pop(n) for n in list(weights) if n.rpartition("_")[0] in LAYER_PARTS}
-        layers = [
-            {name: _frozen(name, stack[number]) for name, stack in stacked.items()}
-            for number in range(len(stacked["key_bias"]))
-        ]
         if not 0 <= (lower := len(layers) - config.adapted_layers) <= len(layers):
             raise CcgError(f"adapted_layers must be from 0 to {len(layers)} with {name}")
-        self._inputs, self._lower = replicate((jax.device_put(weights), layers[:lower]))
-        self.upper = Frozen(self._config, weights["pieces"].shape[1], layers[lower:])
+        size = inputs["pieces"].shape[1]
+        self._inputs = replicate(jax.device_put(inputs))
+        self._lower = replicate(Frozen(self._config, size, layers[:lower]))
+        self.upper = Frozen(self._config, size, layers[lower:])
 
     def save(self, folder: Path) -> None:
         """Copies the encoder into a model's folder, unless the hub keeps it."""
@@ -94,26 +81,31 @@ class Pretrained:
         sizes = [len(pieces) - 1 for pieces, _ in split]  # The end marker takes the gap.
         order, found = np.argsort(sizes)[::-1].tolist(), {}
         for layout in lay_out(sizes, order, batch_scale() * _BATCH_PIECES, _ROW_LENGTHS):
-            rows, length, members, origins = layout.shrunk((1, 2, 4))
+            rows, length, members, origins, _ = layout.shrunk((1, 2, 4), SHORT_ROWS)
             inputs = np.zeros((2, rows * length), np.int32)  # Pieces and their positions.
             for member, origin in zip(members, origins, strict=True):
                 own = split[member][0]
                 inputs[:, origin : origin + len(own)] = own, np.arange(len(own))
-            pieces, positions = shard(tuple(inputs.reshape(2, rows, length)))
-            x = _embed(self._config, self._inputs, pieces, positions)
-            for weights in self._lower:
-                x = _layer(self._config, weights, x, positions)
-            states = np.asarray(x).reshape(rows * length, -1)
+            pieces, positions = inputs.reshape(2, rows, length)
+            x = _embed(self._config, self._inputs, *shard((pieces, positions)))
+            states = np.asarray(self._lower(x, positions == 0)).reshape(rows * length, -1)
             for member, origin in zip(members, origins, strict=True):
-                counts = np.append(1, split[member][1])
-                shares = np.repeat(np.diag(1 / counts).astype(np.float32), counts, axis=1)
-                means = np.roll(shares, -1, axis=0) @ states[origin : origin + sizes[member]]
-                found[member] = means.astype(jnp.bfloat16)
+                found[member] = _means(states[origin:], split[member][1]).astype(jnp.bfloat16)
         return [found[number] for number in range(len(sentences))]
+
+
+def _means(states: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """[T + 1, H] The mean of each word's pieces, then the marker, with which `states` begins.
+
+    As a matrix product this would wake BLAS's threads, which then spin on XLA's cores.
+    """
+    ends = 1 + np.cumsum(counts)
+    means = states[np.append(ends - counts, 0)]
+    for word in np.flatnonzero(counts > 1).tolist():
+        means[word] = states[ends[word] - counts[word] : ends[word]].mean(axis=0)
+    return means
 
 
 def _frozen(name: str, array: np.ndarray) -> jax.Array:
     is_matrix = name.removesuffix("_weight") in DENSE_PARTS
-    return jax.device_put(
-        np.ascontiguousarray(array.astype(jnp.bfloat16).T) if is_matrix else array
-    )
+    return _turn(array.astype(jnp.bfloat16)) if is_matrix else jax.device_put(array)

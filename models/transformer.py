@@ -15,7 +15,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import safetensors.numpy
+import safetensors
 from flax import nnx
 
 from ccg.errors import CcgError
@@ -205,33 +205,42 @@ def locate(name: str, revision: str = "") -> list[Path]:
 
 
 def read_weights(
-    files: Sequence[Path], layers: int | None, dtype: str = "float32"
-) -> tuple[TransformerConfig, Weights]:
-    """The lowest layers of the model in the files that `locate` gave, stacked [L, ...]."""
+    files: Sequence[Path],
+    layers: int | None,
+    convert_fn: Callable[[str, np.ndarray], Any] = lambda _, array: array,
+) -> tuple[TransformerConfig, Weights, list[Weights]]:
+    """The input's weights and the lowest layers' in the files that `locate` gave.
+
+    `convert_fn` takes each array of a layer as it is read, with its name, and gives what is kept.
+    """
     config_file, _, weights_file = files
     described = json.loads(config_file.read_bytes())
     if (family := described.get("model_type")) not in ("bert", "roberta"):
         raise CcgError(f"the encoder is a {family} model; only BERT and RoBERTa are supported")
-    saved = {
-        key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
-        for key, array in safetensors.numpy.load_file(weights_file).items()
+    saved = safetensors.safe_open(weights_file, "numpy")
+    keys = {
+        key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): key
+        for key in saved.offset_keys()
     }
+
+    def read(name: str) -> np.ndarray:
+        return saved.get_tensor(keys[name]).astype(np.float32, copy=False)
+
     first = described["pad_token_id"] + 1 if family == "roberta" else 0
-    weights = {
-        "pieces": saved["embeddings.word_embeddings.weight"],
-        "positions": saved["embeddings.position_embeddings.weight"][first:]
-        + saved["embeddings.token_type_embeddings.weight"][0],
+    inputs = {
+        "pieces": read("embeddings.word_embeddings.weight"),
+        "positions": read("embeddings.position_embeddings.weight")[first:]
+        + read("embeddings.token_type_embeddings.weight")[0],
+        "input_norm_weight": read("embeddings.LayerNorm.weight"),
+        "input_norm_bias": read("embeddings.LayerNorm.bias"),
     }
-    kept = range(min(layers or described["num_hidden_layers"], described["num_hidden_layers"]))
-    for part in ("weight", "bias"):
-        weights[f"input_norm_{part}"] = saved[f"embeddings.LayerNorm.{part}"]
-        for short, long in LAYER_PARTS.items():
-            stack = [saved[f"encoder.layer.{n}.{long}.{part}"] for n in kept]
-            weights[f"{short}_{part}"] = np.stack(stack)
-    config = TransformerConfig(
-        described["num_attention_heads"], described["layer_norm_eps"], dtype=dtype
-    )
-    return config, {key: array.astype(np.float32, copy=False) for key, array in weights.items()}
+    names = {f"{a}_{p}": f"{b}.{p}" for a, b in LAYER_PARTS.items() for p in ("weight", "bias")}
+    kept = [
+        {name: convert_fn(name, read(f"encoder.layer.{n}.{key}")) for name, key in names.items()}
+        for n in range(described["num_hidden_layers"])[: layers or None]
+    ]
+    config = TransformerConfig(described["num_attention_heads"], described["layer_norm_eps"])
+    return config, inputs, kept
 
 
 def load_pretrained(
@@ -246,4 +255,7 @@ def load_pretrained(
     """
     files = locate(name)
     pieces = Pieces(files[1])
-    return WordEncoder(Transformer(*read_weights(files, layers, dtype)), pieces), pieces
+    config, inputs, kept = read_weights(files, layers)
+    stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *kept)
+    transformer = Transformer(dataclasses.replace(config, dtype=dtype), inputs | stacked)
+    return WordEncoder(transformer, pieces), pieces

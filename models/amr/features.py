@@ -14,14 +14,14 @@ from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
 from ccg.search.shift_reduce import SHIFT, Frontier, binary_options
 from ccg.search.tables import RuleTables
 from ccg.semantic_grammar import FIRST_UNARY, OPEN
-from models.adapters import Frozen
 from models.amr.lexical import TemplateArrays
+from models.frozen import Frozen
 
 Features = dict[str, list[tuple]]
 
 
 class Constants(NamedTuple):
-    """The arrays of an `Inventory` that the network reads, and any frozen layers under it."""
+    """The arrays of an `Inventory` that the network reads, and in training any frozen layers."""
 
     tables: RuleTables
     templates: TemplateArrays

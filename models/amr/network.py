@@ -21,7 +21,6 @@ from ccg.amr.fields import Fields
 from ccg.amr.inventory import SKIP_TEMPLATE, Inventory
 from ccg.search.shift_reduce import VISIBLE, Candidates, Frontier
 from ccg.search.tables import NONE
-from models.adapters import Frozen
 from models.amr import meanings
 from models.amr.actions import ActionEmbedding
 from models.amr.arcs import ARC_FEATURES, Arcs, ArcScorer, arc_features
@@ -29,6 +28,7 @@ from models.amr.decider import Decider, Labels
 from models.amr.features import Constants, binary_features, shift_features, unary_features
 from models.amr.lexical import MASKED, Entries, LexicalScorer, lookup, sum_of_parts, unpack_fields
 from models.encoder import PAD, Encoder, EncoderConfig, Featurizer
+from models.frozen import Frozen
 from models.products import dense
 from models.randomness import dropout
 
@@ -170,7 +170,7 @@ class Network(nnx.Module):
     ) -> tuple[Context, jax.Array, jax.Array]:
         """The context for a search, the lexemes' scores [T, M], and the vectors for templates."""
         keys = (None,) * 4 if key is None else jax.random.split(key, 4)
-        read: Any = None if constants.frozen is None else (constants.frozen, tokens.vectors)
+        read: Any = None if tokens.vectors is None else (constants.frozen, tokens.vectors)
         vectors = self.encoder(tokens.ids, keys[0], read).reshape(len(tokens.tags), -1)
         inputs = [vectors, self._windows(tokens, keys[3])] if self.window else [vectors]
         lexeme_scores, queries = self.lexical.lexemes(inputs, tokens.fields, keys[1])

@@ -19,14 +19,14 @@ from ccg.search import beam as beam_search
 from ccg.search.tables import ROOT
 from models.amr.decider import Labels, NeuralStageTwo
 from models.amr.features import Constants
-from models.amr.network import Context, Network
+from models.amr.network import Context, Network, Tokens
 from models.amr.packing import ROW_LENGTHS, by_length, pack
 from models.amr.programs import Problem, prepare, search, search_with_forms
 from models.amr.stage_one import Hypothesis, Proposed, Reading, StageOne
 from models.arguments import Packed
 from models.devices import batch_scale, replicate, shard
-from models.encoder import EncoderConfig, Featurizer
-from models.layout import Layout
+from models.encoder import PAD, EncoderConfig, Featurizer
+from models.layout import Layout, first_fit
 from models.pretrained import Pretrained
 from models.storage import ModelFolder
 
@@ -36,10 +36,6 @@ if TYPE_CHECKING:
 MAX_BEAM = 4096
 BATCH_CONFIGURATIONS = 1024  # Sentences times beam slots in one search.
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
-
-
-def _round_up(size: int, sizes: Sequence[int]) -> int:
-    return next((option for option in sizes if option >= size), size)
 
 
 def _readings(context: Context, length: int, spans: np.ndarray) -> list[Reading | None]:
@@ -84,8 +80,8 @@ class ShiftReduce(StageOne):
         self.featurizer, self.network, self.tagger = featurizer, network, tagger
         self._packed = Packed.of(network)
         self.pretrained = pretrained
-        frozen = pretrained.upper if pretrained else None
-        self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n, frozen)))
+        self._upper = pretrained and replicate(network.encoder.adapters.merged(pretrained.upper))
+        self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n)))
         if network.is_joint:
             self.stage_two = NeuralStageTwo(network.decider, inventory.word_table.frames)
 
@@ -132,10 +128,17 @@ class ShiftReduce(StageOne):
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in by_length(lengths):
             batch = [proposed[member] for member in layout.members]
-            results = self._search_batch(layout.shrunk((1, 8)), batch, beam, count, margin)
+            results = self._search_batch(layout.shrunk((1, 8), (32,)), batch, beam, count, margin)
             for member, hypotheses in zip(layout.members, results, strict=True):
                 found[member] = hypotheses
         return found
+
+    def _tokens(self, layout: Layout, batch: list[Proposed]) -> Tokens:
+        tokens: Any = pack(layout, batch, self.featurizer)
+        if self._upper:
+            vectors = self._upper.read(tokens.vectors, tokens.ids[..., 0] != PAD)
+            tokens = tokens._replace(vectors=vectors)
+        return shard(tokens)
 
     def _search_batch(
         self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
@@ -145,7 +148,7 @@ class ShiftReduce(StageOne):
         context = prepare(
             self._packed,
             constants,
-            shard(pack(layout, batch, self.featurizer)),
+            self._tokens(layout, batch),
             {"skip_bonus": settings.skip_bonus, "size_bonus": settings.size_bonus},
             lexemes=settings.lexemes,
             count=settings.entries,
@@ -155,9 +158,7 @@ class ShiftReduce(StageOne):
             np.asarray(context.entries.proposal),
             np.asarray(context.entries.template),
         )
-        spans = np.array([layout.origins, [len(s.tokens) for s in batch]]).cumsum(
-            axis=0, dtype=np.int32
-        )
+        spans = np.array([layout.origins, layout.sizes]).cumsum(axis=0, dtype=np.int32)
         length = layout.length if layout.rows > 1 else ROW_LENGTHS[-1]
         capacity = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
 
@@ -168,7 +169,7 @@ class ShiftReduce(StageOne):
         def run(members: list[int], may_skip: bool) -> Iterator[list[beam_search.Path]]:
             for first in range(0, len(members), capacity):
                 part = members[first : first + capacity]
-                size = _round_up(len(part), (max(capacity // 4, 1), capacity))
+                size = first_fit(len(part), (max(capacity // 4, 1), capacity))
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
                 problem = Problem(
                     self._packed,

@@ -1,34 +1,10 @@
-"""Packs sentences end to end into rows, so that a few shapes serve every input.
-
-Token arrays are flat, [N, ...], with the sentences in order. The encoder reads rows [B, T, ...]
-in which one padding token separates neighbours.
-
->>> layout = pack(np.array([2, 3, 1]), 4)
->>> layout.spread(np.array([1, 2, 3, 4, 5, 6])).tolist()
-[[3, 4, 5, 0], [1, 2, 0, 6]]
-"""
-
-from typing import NamedTuple
+"""The shapes and batches in which the syntax networks read sentences."""
 
 import numpy as np
 
-from ccg.search.agenda import starts
+from models.layout import Layout, pack
 
 ROW = 64  # Tokens in a row, unless a sentence is longer.
-
-
-class Layout(NamedTuple):
-    """Where each token lies: `slots` [N] indexes the flattened `rows` x `length` grid."""
-
-    slots: np.ndarray
-    rows: int
-    length: int
-
-    def spread(self, values: np.ndarray, fill: int = 0) -> np.ndarray:
-        """Token values [N, ...] as rows [B, T, ...]."""
-        grid = np.full((self.rows * self.length, *values.shape[1:]), fill, values.dtype)
-        grid[self.slots] = values
-        return grid.reshape(self.rows, self.length, *values.shape[1:])
 
 
 def round_up(size: int, smallest: int = 1, factor: int = 2) -> int:
@@ -36,22 +12,6 @@ def round_up(size: int, smallest: int = 1, factor: int = 2) -> int:
     while smallest < size:
         smallest *= factor
     return smallest
-
-
-def pack(lengths: np.ndarray, length: int, rng: np.random.Generator | None = None) -> Layout:
-    """Fills rows of `length` tokens: in order given `rng`, which shuffles, else longest first."""
-    order = np.argsort(-lengths, kind="stable") if rng is None else rng.permutation(len(lengths))
-    with_room: list[list[int]] = [[] for _ in range(length + 1)]  # Rows by their free tokens.
-    first, rows = np.zeros(len(lengths), np.int64), 0
-    for sentence, size in zip(order.tolist(), lengths[order].tolist(), strict=True):
-        room = next((room for room in range(size, length) if with_room[room]), length)
-        row = with_room[room].pop() if room < length else rows
-        rows += room == length
-        first[sentence] = (row + 1) * length - room
-        if room > size + 1:
-            with_room[room - size - 1].append(row)
-    offsets = starts(lengths)
-    return Layout(np.repeat(first - offsets[:-1], lengths) + np.arange(offsets[-1]), rows, length)
 
 
 def layout_for(lengths: np.ndarray, row: int = ROW, min_rows: int = 1) -> Layout:

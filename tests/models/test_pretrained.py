@@ -38,6 +38,23 @@ def test_adapted_layers_keep_the_sentences_of_a_row_apart(encoder_folder):
     assert not np.allclose(found[0, 1], found[2, 1], atol=1e-2)
 
 
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize("adapted", [0, 2])
+def test_parsing_reads_with_merged_adapters_as_training_does_without(encoder_folder, adapted, rows):
+    pretrained, rng = opened(encoder_folder, adapted), np.random.default_rng(0)
+    adapters = Adapters(pretrained.upper, 2, 8, rngs=nnx.Rngs(0))
+    own = np.concatenate(pretrained([WORDS, ["Anna", "laughed", "."]]))
+    vectors = np.tile(np.pad(own, ((0, 24), (0, 0))), (rows, 1))
+    is_word = np.tile(np.isin(np.arange(32), [0, 1, 2, 4, 5, 6]), (rows, 1))
+    unchanged = adapters(pretrained.upper, vectors, is_word, None)[is_word]
+    for up in adapters.up.values():
+        up[...] = jnp.asarray(rng.normal(size=up.shape), jnp.float32)
+    expected = adapters(pretrained.upper, vectors, is_word, None)[is_word]
+    read = adapters.merged(pretrained.upper).read(vectors, is_word)
+    np.testing.assert_allclose(adapters(None, read, is_word, None)[is_word], expected, atol=0.05)
+    assert np.allclose(unchanged, expected, atol=0.3) == (not adapted)
+
+
 def test_too_many_adapted_layers_are_refused(encoder_folder):
     with pytest.raises(CcgError, match="from 0 to 2"):
         opened(encoder_folder, 3)

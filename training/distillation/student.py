@@ -16,7 +16,8 @@ from flax import nnx
 from ml_collections import ConfigDict
 
 from models.encoder import PAD, word_shape
-from models.syntax.packing import ROW, pack
+from models.layout import pack
+from models.syntax.packing import ROW
 from models.syntax.tagger import Tagger, TaggerNetwork
 from models.syntax.words import dictionary_entry, fit_featurizer
 from training.distillation.teacher import fit, shuffled
@@ -46,7 +47,7 @@ class Text:
         for group in groups:
             parts = [s[at : at + ROW] for s in group for at in range(0, len(s), ROW)]
             ids = np.array([number[word] for part in parts for word in part], np.int32)
-            self.rows.append(pack(np.array([*map(len, parts)]), ROW, rng).spread(ids))
+            self.rows.append(pack([*map(len, parts)], ROW, rng).spread(ids))
         # Words are alike if they have the same shape and the same possible parts of speech.
         # Frequent words and marks carry the syntax, so they have a class each.
         frequent = {word for word, _ in counts.most_common(200)}

@@ -13,7 +13,8 @@ from ml_collections import ConfigDict
 from ccg.categories import Category
 from ccg.errors import CcgError
 from models.encoder import Featurizer
-from models.syntax.packing import ROW, pack
+from models.layout import pack
+from models.syntax.packing import ROW
 from models.syntax.tagger import Tagger, TaggerNetwork
 from models.transformer import load_pretrained
 from training.loop import make_optimizer, progress

@@ -17,7 +17,8 @@ from ccg.derivation import Derivation
 from ccg.errors import CcgError
 from ccg.search.agenda import Supertags, starts
 from models.devices import shard
-from models.syntax.packing import ROW, pack
+from models.layout import pack
+from models.syntax.packing import ROW
 from models.syntax.tagger import Tagger, TaggerNetwork
 from models.syntax.words import fit_featurizer
 from training.loop import make_optimizer, progress, run_epochs
