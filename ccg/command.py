@@ -66,7 +66,7 @@ def _define(command: str) -> flags.FlagValues:
     flags.DEFINE_string("output", "-", "A file, which may be .gz, or standard output.", values)
     flags.DEFINE_integer("beam", None, "The beam size. Default: the model's.", 1, None, values)
     flags.DEFINE_integer("nbest", 1, "How many parses to write for a sentence.", 1, None, values)
-    workers = "Processes for a long input. Default: one a core, with a GPU or from four cores."
+    workers = "Processes for a long input. Default: up to one a core, with a GPU or four cores."
     flags.DEFINE_integer("workers", None, workers, 1, None, values)
     flags.DEFINE_bool("tokenized", False, "Split tokens at white space only.", values)
     flags.DEFINE_bool("split", False, "The input is running text: split its sentences.", values)

@@ -90,13 +90,17 @@ class BatchWriter:
         return "".join(self.each(batch))
 
     @no_collection()
+    def all_or_none(self, batch: Sequence[Line]) -> list[str]:
+        """Each line's result, unless something raises."""
+        write, is_ranked = self.output.write, self.nbest > 1
+        options: dict = {"beam": self.beam, "nbest": self.nbest, "tokenized": self.tokenized}
+        parses = self.parser.parse([text for _, text in batch], **options)
+        return [write(p, n, is_ranked) for (n, _), p in zip(batch, parses, strict=True)]
+
     def each(self, batch: Sequence[Line]) -> list[str]:
         """Each line's result. A batch that raises is halved, so only the line at fault fails."""
-        write, is_ranked = self.output.write, self.nbest > 1
         try:
-            options: dict = {"beam": self.beam, "nbest": self.nbest, "tokenized": self.tokenized}
-            parses = self.parser.parse([text for _, text in batch], **options)
-            return [write(p, n, is_ranked) for (n, _), p in zip(batch, parses, strict=True)]
+            return self.all_or_none(batch)
         except Exception as error:
             if type(error) is CcgError:  # The request is at fault, and not a sentence.
                 raise
@@ -107,7 +111,7 @@ class BatchWriter:
         print(f"sentence {number}: {reason}", file=sys.stderr)
         sentence = tokenize(text, tokenized=self.tokenized)
         failure = Parse(sentence, "failed", analysis=self.parser.no_analysis, reason=reason)
-        return [write(failure, number, is_ranked)]
+        return [self.output.write(failure, number, self.nbest > 1)]
 
 
 def parse_stream(

@@ -3,7 +3,8 @@
 With one device, or where `jax_default_device` names one, nothing here moves any array.
 """
 
-import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import jax
@@ -11,9 +12,10 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 Tree = TypeVar("Tree")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 _AXIS = "batch"
-_MAX_WORKERS = 16
 
 
 def _mesh() -> Mesh | None:
@@ -22,14 +24,14 @@ def _mesh() -> Mesh | None:
     return Mesh(jax.local_devices(), (_AXIS,))
 
 
-def is_sharded() -> bool:
-    return _mesh() is not None
+def device_count() -> int:
+    """How many devices share a batch."""
+    return 1 if (mesh := _mesh()) is None else mesh.size
 
 
 def batch_scale() -> int:
     """How many times larger batches are than on a CPU, where small ones stay in its cache."""
-    devices = jax.local_device_count() if is_sharded() else 1
-    return devices * (1 if jax.default_backend() == "cpu" else 8)
+    return device_count() * (1 if jax.default_backend() == "cpu" else 8)
 
 
 def replicate(tree: Tree) -> Tree:
@@ -50,25 +52,11 @@ def shard(tree: Tree, axis: int = 0) -> Tree:
     return jax.tree.map(place, tree)
 
 
-def _cores() -> list[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return sorted(os.sched_getaffinity(0))
-    return list(range(os.cpu_count() or 1))
-
-
-def default_workers() -> int:
-    """How many processes should parse a long input.
-
-    Threads already fill two or three cores, and a TPU belongs to one process.
-    """
-    count, backend = len(_cores()), jax.default_backend()
-    return 1 if backend == "tpu" or (backend == "cpu" and count < 4) else min(count, _MAX_WORKERS)
-
-
-def take_share(number: int, count: int) -> None:
-    """Keeps a new process, one of `count`, to its own cores and to one device."""
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if hasattr(os, "sched_setaffinity") and (own := _cores()[number::count]):
-        os.sched_setaffinity(0, own)  # XLA starts a thread for each core that it may use.
-    devices = jax.local_devices()
-    jax.config.update("jax_default_device", devices[number % len(devices)])
+def in_threads(
+    function: Callable[[Batch], Result], batches: Sequence[Batch], threads: int
+) -> list[Result]:
+    """Each batch's result. Programs that span devices must start in one order, so in one thread."""
+    if len(batches) == 1 or device_count() > 1:
+        return [*map(function, batches)]
+    with ThreadPoolExecutor(threads) as pool:
+        return [*pool.map(function, batches)]

@@ -1,16 +1,17 @@
 """What every trained parser offers."""
 
 import abc
+import functools
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ccg.collector import no_collection
 from ccg.errors import CcgError
 from ccg.result import Analysis, Parse, Sentence
-from ccg.streaming import BatchWriter
+from ccg.streaming import BatchWriter, parse_stream
 from ccg.textio import write_atomically
 from ccg.tokenizer import MAX_TOKENS, tokenize
 from models.compilation import cache_compilations
@@ -61,6 +62,27 @@ class Parser(abc.ABC):
             next(found) if ok else self._refuse(sentence)
             for sentence, ok in zip(split, fits, strict=True)
         ]
+
+    def parse_stream(
+        self, lines: Iterable[str], *, workers: int | None = None, **options: Any
+    ) -> Iterator[str]:
+        """What the `parse` command writes for these lines, in pieces and in bounded memory.
+
+        Args:
+          lines: A sentence each, as from an open file. Blank ones give nothing.
+          workers: How many processes share a long input; by default, as for the command.
+          **options: `format`, `beam`, `nbest` and `tokenized`, as for the command.
+        """
+        from models.workers import in_processes
+
+        if isinstance(lines, str):
+            raise CcgError("parse_stream takes lines: give it an open file, or a list")
+        if workers is not None and workers < 1:
+            raise CcgError("workers must be at least 1")
+        lines = (line.rstrip("\r\n") for line in lines)
+        return parse_stream(
+            self, lines, map_fn=functools.partial(in_processes, workers=workers), **options
+        )
 
     def parse_dataset(self, dataset: Any, *, workers: int | None = None, **options: Any) -> Any:
         """Parses a Ray dataset with the columns `line`, a number, and `text`.

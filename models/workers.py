@@ -1,7 +1,7 @@
 """Parses a long input in several processes, so that the host's work is not held to one core."""
 
 import concurrent.futures as futures
-import multiprocessing
+import contextlib
 import os
 import pickle
 import queue
@@ -10,51 +10,90 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import jax
+import loky
+import psutil
+
 from ccg.streaming import BatchWriter, Line
-from models.devices import default_workers, take_share
 
 LOCAL_LINES = 8192  # Starting the workers takes about as long as parsing this many lines.
 MIN_LINES = 256  # A smaller batch, as when input is typed, is parsed here.
+MAX_WORKERS = 16  # By default.
+HOST_BYTES, DEVICE_BYTES = 2 << 30, 1 << 30  # The memory that a worker is expected to need.
+_ENVIRONMENT = {
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # The workers share a GPU.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # Or a worker would be restarted as it compiles.
+}
 
 _writer: BatchWriter  # In a worker.
 
 
-def _start(pickled: bytes, started: Any, count: int) -> None:
+def default_workers() -> int:
+    """One process for each core that this one may use, as far as the free memory allows.
+
+    Threads already fill two or three cores, and a TPU belongs to one process.
+    """
+    cores, backend = loky.cpu_count(), jax.default_backend()
+    if backend == "tpu" or (backend == "cpu" and cores < 4):
+        return 1
+    limits = [cores, MAX_WORKERS, psutil.virtual_memory().available // HOST_BYTES]
+    if backend != "cpu":
+        # This process may hold its whole limit, which is three times what it leaves.
+        held = sum((own.memory_stats() or {}).get("bytes_limit", 0) for own in jax.local_devices())
+        limits.append(held // 3 // DEVICE_BYTES)
+    return max(min(limits), 1)
+
+
+def _take_share(number: int, count: int) -> None:
+    """Keeps a new process, one of `count`, to its own cores and to one device."""
+    if hasattr(os, "sched_setaffinity") and (own := sorted(os.sched_getaffinity(0))[number::count]):
+        os.sched_setaffinity(0, own)  # XLA starts a thread for each core that it may use.
+    devices = jax.local_devices()
+    jax.config.update("jax_default_device", devices[number % len(devices)])
+
+
+def _start(pickled: bytes, numbers: Any, count: int, parent: int) -> None:
     def follow_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        with contextlib.suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
         os._exit(1)
 
     global _writer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers an interrupt.
     threading.Thread(target=follow_parent, daemon=True).start()
-    with started.get_lock():
-        number, started.value = started.value, started.value + 1
-    take_share(number, count)
+    _take_share(numbers.get(), count)
     _writer = pickle.loads(pickled)
 
 
 def _write(batch: list[Line]) -> str:
-    return _writer(batch)
+    return "".join(_writer.all_or_none(batch))
+
+
+def _pool(writer: BatchWriter, count: int) -> loky.ProcessPoolExecutor:
+    """New processes, since JAX's threads do not survive a fork. None runs the caller's script."""
+    numbers = loky.backend.get_context("loky").SimpleQueue()
+    for number in range(count):
+        numbers.put(number)
+    inputs = pickle.dumps(writer), numbers, count, os.getpid()
+    return loky.ProcessPoolExecutor(count, initializer=_start, initargs=inputs, env=_ENVIRONMENT)
 
 
 def in_processes(
     writer: BatchWriter, batches: Iterable[list[Line]], workers: int | None = None
 ) -> Iterator[str]:
-    """The text of each batch, in order. If a worker dies, this process parses the rest."""
+    """The text of each batch, in order. This process parses any on which a worker fails or dies."""
     count = workers or default_workers()
     if count == 1:
         yield from map(writer, batches)
         return
     pending: queue.Queue[Any] = queue.Queue(2 * count)
-    pools: list[futures.Executor] = []
+    pools: list[loky.ProcessPoolExecutor] = []
 
     def submit(batch: list[Line]) -> futures.Future | None:
         if len(batch) < MIN_LINES or batch[0][0] <= LOCAL_LINES:
             return None
         if not pools:
-            context = multiprocessing.get_context("spawn")  # JAX's threads do not survive a fork.
-            inputs = pickle.dumps(writer), context.Value("i"), count
-            pools.append(futures.ProcessPoolExecutor(count, context, _start, inputs))
+            pools.append(_pool(writer, count))
         try:
             return pools[0].submit(_write, batch)
         except futures.BrokenExecutor:
@@ -74,8 +113,7 @@ def in_processes(
             if isinstance(item, Exception):
                 raise item
             batch, future = item
-            is_lost = future is None or isinstance(future.exception(), futures.BrokenExecutor)
-            yield writer(batch) if is_lost else future.result()
+            yield writer(batch) if future is None or future.exception() else future.result()
     finally:
         for pool in pools:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(kill_workers=True)

@@ -14,6 +14,7 @@ from ml_collections import ConfigDict
 from tqdm.auto import tqdm
 
 from ccg.errors import CcgError
+from models.devices import replicate
 from training.workdir import Workdir, flatten, to_json
 
 State = TypeVar("State")
@@ -86,7 +87,7 @@ def _from_host(saved: Mapping[str, np.ndarray], like: State) -> State:
         if _is_key(old):
             return jax.random.wrap_key_data(jnp.asarray(array))
         if isinstance(old, jax.Array):
-            return jnp.asarray(array)
+            return replicate(jnp.asarray(array))
         return np.array(array) if isinstance(old, np.ndarray) else type(old)(array)
 
     leaves, structure = jax.tree.flatten(like)

@@ -15,12 +15,11 @@ from flax import nnx
 
 from ccg.search.shift_reduce import Frontier
 from ccg.search.tables import NONE
-from models.amr.lexical import MASKED
+from models.attachment import REACH, head_scores, offsets
 from models.products import product
 from models.randomness import dropout
 
 ARC_FEATURES = 24
-_REACH = 24  # Distances up to this have a bias of their own.
 
 
 class Arcs(NamedTuple):
@@ -42,7 +41,7 @@ class ArcScorer(nnx.Module):
         self.rate = rate
         self.project = nnx.Param(nnx.initializers.lecun_normal()(rngs.params(), (inputs, 2 * size)))
         self.bilinear = nnx.Param(jnp.zeros((size + 1, size)))
-        self.distance = nnx.Param(jnp.zeros(2 * _REACH + 1))
+        self.distance = nnx.Param(jnp.zeros(2 * REACH + 1))
 
     def __call__(self, vectors: jax.Array, is_word: jax.Array, key: jax.Array | None) -> Arcs:
         """The arcs of the tokens with `vectors` [T, D], in rows where `is_word` [B, L]."""
@@ -50,12 +49,7 @@ class ArcScorer(nnx.Module):
         hidden = dropout(jax.nn.relu(product(vectors, self.project[...])), self.rate, key)
         dependents, heads = jnp.split(hidden.reshape(rows, length, -1), 2, axis=-1)
         queries = dependents @ self.bilinear[:-1] + self.bilinear[-1]
-        gaps = np.arange(length) - np.arange(length)[:, None]  # [dependent, head]
-        logits = queries @ heads.swapaxes(1, 2)
-        logits += 4 * self.distance[...][gaps.clip(-_REACH, _REACH) + _REACH]
-        sentence = jnp.cumsum(~is_word, axis=1)
-        visible = (sentence[:, :, None] == sentence[:, None]) & is_word[:, None]
-        scores = jax.nn.log_softmax(jnp.where(visible, logits, MASKED))
+        scores, gaps = head_scores(queries, heads, 4 * self.distance[...], is_word), offsets(length)
         chances = jax.lax.stop_gradient(jnp.exp(scores)) * (gaps != 0) * is_word[..., None]
         onward = (gaps <= 0).astype(np.float32)
         tables = scores, chances @ onward, chances.swapaxes(1, 2) @ onward

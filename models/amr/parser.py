@@ -11,7 +11,6 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,7 +36,7 @@ from models.amr.packing import by_length
 from models.amr.shift_reduce import TAGGER, ShiftReduce
 from models.amr.stage_one import Hypothesis, StageOne
 from models.amr.teacher import Teacher
-from models.devices import is_sharded
+from models.devices import in_threads
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 
@@ -153,10 +152,8 @@ class AmrParser(Parser):
             return self._parse([sentences[member] for member in members], beam, nbest)
 
         # One batch's Python work runs while another waits for the network or the chart.
-        # Programs that span several devices must start in one order, so they get one thread.
-        with ThreadPoolExecutor(1 if is_sharded() else THREADS) as pool:
-            parsed = pool.map(parse, batches) if len(batches) > 1 else map(parse, batches)
-            found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
+        parsed = in_threads(parse, batches, THREADS)
+        found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]
 
     def _parse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> list[Parse]:

@@ -16,6 +16,7 @@ from ml_collections import ConfigDict
 from ccg.search.agenda import SCALE
 from ccg.search.astar_forest import NODE_FIELDS, Nodes, grown
 from ccg.search.rule_table import RuleTable
+from models.devices import batch_scale, replicate, shard
 from models.encoder import Featurizer
 from models.storage import ModelFolder
 from models.syntax.packing import ROW, layout_for, round_up
@@ -23,7 +24,7 @@ from models.syntax.tagger import Tagging
 from models.syntax.tree_lstm import HINTS, Context, Tokens, TreeNetwork, Weights, node_inputs, unit
 from models.syntax.words import restore_featurizer
 
-MIN_NODES, MAX_NODES = 16, 1024  # In one call.
+MIN_NODES, MAX_NODES = 16, 1024  # In one call on a CPU.
 MIN_TOKENS = 320
 
 
@@ -53,20 +54,21 @@ class TreeScorer:
     """
 
     def __init__(self, weights: Weights, context: Context, recursive: bool, scale: float = 1.0):
-        self.weights, self.context, self.recursive, self.scale = weights, context, recursive, scale
-        self.states = np.zeros((MAX_NODES, context.leaves.shape[-1]), np.float32)
+        self.weights, self.context = replicate((weights, context))
+        self.recursive, self.scale, self.most = recursive, scale, batch_scale() * MAX_NODES
+        self.states = np.zeros((self.most, context.leaves.shape[-1]), np.float32)
         self.size = 0
 
     def __call__(self, nodes: np.ndarray) -> np.ndarray:
         count = len(nodes)
-        room = round_up(min(count, MAX_NODES), MIN_NODES, 4)
+        room = min(round_up(count, MIN_NODES, 4), self.most)
         if count > room or (room > 4 * MIN_NODES and 2 * count <= room):
             cut = room if count > room else room // 4  # Several calls cost less than the padding.
             return np.concatenate([self(nodes[at : at + cut]) for at in range(0, count, cut)])
         table = np.zeros((room, NODE_FIELDS), np.int32)
         table[:count] = nodes
-        children = self.children(table)
-        found = np.asarray(_score(self.weights, self.context, table, children, self.recursive))
+        inputs = shard((table, self.children(table)))
+        found = np.asarray(_score(self.weights, self.context, *inputs, self.recursive))
         if self.size + count > len(self.states):
             self.states = grown(self.states, 2 * len(self.states))
         self.states[self.size : self.size + count] = found[:count, :-1]
@@ -107,7 +109,7 @@ class GlobalModel:
         row: int = ROW,
         min_rows: int = 1,
     ) -> Tokens:
-        """The network's input. `row` and `min_rows` are those of `layout_for`."""
+        """The network's input, sharded. `row` and `min_rows` are those of `layout_for`."""
         tags = tagging.supertags
         layout = layout_for(tags.lengths, row, min_rows)
         ids = self.featurizer([word for sentence in sentences for word in sentence])
@@ -116,7 +118,8 @@ class GlobalModel:
         packed = map(layout.spread, (ids, tags.ids[:, :HINTS], probabilities))
         spare = round_up(len(ids), MIN_TOKENS, 4) - len(ids)
         heads = np.pad(tagging.heads, ((0, spare), (0, 0)))
-        return Tokens(*packed, np.pad(layout.slots, (0, spare)).astype(np.int32), heads)  # type: ignore[call-arg]
+        slots = np.pad(layout.slots, (0, spare)).astype(np.int32)
+        return shard(Tokens(*packed, slots, heads))  # type: ignore[call-arg]
 
     def scorer(
         self, sentences: Sequence[Sequence[str]], tagging: Tagging, scale: float = 1.0
@@ -134,4 +137,4 @@ class GlobalModel:
         config, sizes = folder.config.global_model, (len(table.tags), len(table.categories))
         featurizer = restore_featurizer(config.words, folder.json("global.json.gz"))
         blank = nnx.eval_shape(lambda: TreeNetwork(config, featurizer, *sizes, nnx.Rngs(0)))
-        return cls(config, featurizer, folder.module("global.safetensors", blank))
+        return cls(config, featurizer, replicate(folder.module("global.safetensors", blank)))

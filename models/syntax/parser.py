@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from ccg.search.astar_rerank import rerank, step_costs
 from ccg.search.rule_table import UNKNOWN_CODE, RuleTable
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.grammar import RULE_CLASSES, Grammar
+from models.devices import batch_scale, in_threads
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 from models.syntax.global_model import GlobalModel
@@ -156,7 +156,8 @@ class SyntaxParser(Parser):
         search = GlobalSearch(limits, outside, options.depth, nbest=nbest, beam=beam or 0)
         lengths = tagging.supertags.lengths
         sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
-        batches, model = split(np.argsort(lengths, kind="stable"), sizes, BATCH_TOKENS), self.model
+        batches = split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
+        model = self.model
 
         def decode(batch: np.ndarray) -> list[Result]:
             part, local = tagging.select(batch), [results[at] for at in batch]
@@ -166,12 +167,9 @@ class SyntaxParser(Parser):
             return search(self.rules, part.supertags, scorer, local, trace)
 
         # One batch's agendas advance while another waits for its scores.
-        with ThreadPoolExecutor(THREADS if trace is None else 1) as pool:
-            decoded = pool.map(decode, batches) if len(batches) > 1 else map(decode, batches)
-            for at, result in zip(chain(*batches), chain(*decoded), strict=True):
-                results[at] = result._replace(
-                    trees=result.trees[:nbest], costs=result.costs[:nbest]
-                )
+        decoded = in_threads(decode, batches, THREADS if trace is None else 1)
+        for at, result in zip(chain(*batches), chain(*decoded), strict=True):
+            results[at] = result._replace(trees=result.trees[:nbest], costs=result.costs[:nbest])
         return results
 
     def read(

@@ -20,15 +20,15 @@ from ml_collections import ConfigDict
 
 from ccg.categories import Category, Functor, is_modifier, parse_category
 from ccg.search.agenda import Supertags, prune
-from models.devices import replicate, shard
+from models.attachment import REACH, head_scores
+from models.devices import batch_scale, replicate, shard
 from models.encoder import PAD, Encoder, Featurizer
 from models.randomness import dropout
 from models.storage import ModelFolder
 from models.syntax.packing import batches, layout_for
 from models.syntax.words import encoder_config, restore_featurizer
 
-REACH = 24  # Head words farther away than this are not told apart.
-MASKED = -1e4  # Finite, so that a row of padding gives no NaN.
+_UNLIKELY = -1e4  # The log probability of a head outside the sentence, which float16 can hold.
 BATCH_TOKENS = 2048
 
 
@@ -77,14 +77,8 @@ class HeadAttention(nnx.Module):
         """Each word's head and dependents [B, T, 2 * size], and `Logits.heads`."""
         hidden = dropout(jax.nn.leaky_relu(self.project(states), 0.1), self.rate, key)
         dependent, head, as_head, as_dependent = jnp.split(hidden, 4, axis=-1)
-        place = np.arange(real.shape[1])
-        offsets = np.clip(place - place[:, None], -REACH, REACH) + REACH
         # The constants slow the bilinear term's learning, and hasten the distances'.
-        scores = jnp.einsum("bid,bjd->bij", self.query(dependent), head) / 4
-        scores += 3 * self.distance[...][offsets]
-        sentence = jnp.cumsum(~real, axis=1)
-        together = (sentence[:, :, None] == sentence[:, None]) & real[:, None]
-        heads = jax.nn.log_softmax(jnp.where(together, scores, MASKED))
+        heads = head_scores(self.query(dependent) / 4, head, 3 * self.distance[...], real)
         weights = jnp.exp(heads) * real[..., None]
         seen = [weights @ as_head, jnp.swapaxes(weights, 1, 2) @ as_dependent]
         return jnp.concatenate(seen, axis=-1), heads
@@ -162,9 +156,9 @@ def _predict(network: TaggerNetwork, ids: jax.Array) -> tuple[jax.Array, ...]:
     if heads is None:
         near = jnp.zeros((rows, length, 2 * REACH + 1))
     else:
-        padded = jnp.pad(heads, ((0, 0), (0, 0), (REACH, REACH)), constant_values=MASKED)
+        padded = jnp.pad(heads, ((0, 0), (0, 0), (REACH, REACH)), constant_values=_UNLIKELY)
         place = np.arange(length)[:, None]
-        near = padded[:, place, place + np.arange(2 * REACH + 1)]
+        near = padded[:, place, place + np.arange(2 * REACH + 1)].clip(_UNLIKELY)
     results = jax.nn.log_softmax(tags), pos.argmax(-1), near.astype(jnp.float16)
     return tuple(x.reshape(rows * length, *x.shape[2:]) for x in results)
 
@@ -199,11 +193,11 @@ class Tagger:
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
         """Batch by batch: the sentences' numbers, log probabilities [N, tags], pos and heads."""
         lengths = np.array([len(sentence) for sentence in sentences])
-        for batch in batches(lengths, BATCH_TOKENS):
+        for batch in batches(lengths, batch_scale() * BATCH_TOKENS):
             layout = layout_for(lengths[batch])
             ids = self.featurizer([word for at in batch for word in sentences[at]])
-            found = _predict(self.network, shard(layout.spread(ids)))
-            tags, pos, heads = (np.asarray(x)[layout.slots] for x in found)
+            found, slots = _predict(self.network, shard(layout.spread(ids))), layout.slots
+            tags, pos, heads = (np.asarray(x)[slots] for x in found)
             yield batch, tags, pos, heads
 
     def __call__(self, sentences: Sequence[Sequence[str]], *, beta: float, limit: int) -> Tagging:

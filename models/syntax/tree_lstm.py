@@ -28,10 +28,10 @@ from ccg.search.agenda import SCALE
 from ccg.search.astar_forest import Nodes
 from ccg.search.rule_table import NONE
 from ccg.syntax.grammar import RULE_CLASSES
+from models.attachment import REACH
 from models.encoder import Encoder, Featurizer
 from models.lstm import sigmoid
 from models.randomness import dropout
-from models.syntax.tagger import REACH
 from models.syntax.words import encoder_config
 
 CONTEXTS = ("sentence", "word", "none", "span")

@@ -13,11 +13,14 @@ PROGRAM = """
 import json, sys, tempfile
 import jax, numpy as np
 import ccg
-from models.devices import shard
+from ccg.search.rule_table import RuleTable
+from models.syntax.parser import SyntaxParser
 from training.amr.corpora import load_corpus
 from training.amr.joint import joint_trainer
 from training.run import load_config
-from training.syntax import corpora, tagger
+from training.syntax import corpora
+from training.syntax.train import Stages, make_grammar
+from training.syntax.violations import train_global
 from training.workdir import Workdir
 
 fields = "encoder.layers=0 encoder.dropout=0. encoder.word_dropout=0. dropout=0. "
@@ -27,19 +30,30 @@ corpus, workdir = load_corpus(config), Workdir(tempfile.mkdtemp(dir=sys.argv[2])
 trainer = joint_trainer(corpus, config, workdir)
 state, losses = trainer.epoch(trainer.first_state, 0, np.random.default_rng(0))
 
-section, train = load_config("astar_ccg").tagger, corpora.load_corpus("sample").train
-section.encoder.layers = 0
-model = tagger.new_tagger(section, train, tagger.inventory(train, 1), 0)
-model = tagger.train_tagger(model, train, [], epochs=1, seed=0, workdir=workdir)
+config = load_config("astar_ccg")
+config.tagger.update(epochs=2, batch_rows=8)
+config.tagger.encoder.layers = config.jackknife.folds = 0
+config.global_model.encoder.update(dropout=0.0, hidden_dropout=0.0, word_dropout=0.0)
+config.train.update(epochs=1, optimizer="sgd", max_forest=60)
+sample, workdir = corpora.load_corpus("sample"), Workdir(tempfile.mkdtemp(dir=sys.argv[2]), config)
+stages = Stages(config, sample._replace(train=sample.train[:80]), workdir)
+tagger, words = stages.tagger(), [example.tokens for example in stages.corpus.train]
+table = RuleTable(make_grammar(config.grammar, sample.train), tagger.tags)
+local = SyntaxParser(config, tagger, table)
+gold = stages.oracle_trees(table)
+model = train_global(local, words, local.tag(words), gold, sample.dev[:2], workdir=workdir).model
+tokens, unit = model.tokens(words, local.tag(words)), model.network.weights
 
 texts = [example.text for example in corpus.train[:60]]
 parses = ccg.load(sys.argv[1]).parse(texts, beam=4)
-tagged = ccg.load("syntax").with_search(decoder="local").parse(texts)
+trees = ccg.load("syntax").parse(texts)
+trained = state.weights, tagger.network, unit
 print(json.dumps({
-    "shards": len(jax.numpy.asarray(shard(np.zeros(8))).addressable_shards),
-    "devices": [len(jax.tree.leaves(x)[0].devices()) for x in (state.weights, model.network)],
-    "numbers": [*map(float, losses.values()), float(abs(model.network.tags.kernel[...]).sum())],
-    "results": [str(p.amr) for p in parses] + [ccg.dumps([p], "supertags") for p in tagged],
+    "rows": [len(tokens.ids), len(jax.numpy.asarray(tokens.ids).addressable_shards[0].data)],
+    "devices": [len(jax.tree.leaves(x)[0].devices()) for x in trained],
+    "numbers": [*map(float, [*losses.values(), abs(tagger.network.tags.kernel[...]).sum()])],
+    "unit": [*map(float, [unit["output_bias"], *unit["direct"]])],
+    "results": [str(p.amr) for p in parses] + [ccg.dumps([p]) for p in trees],
 }))
 """
 
@@ -55,6 +69,8 @@ def test_four_devices_train_and_parse_as_one_does(sample_run, tmp_path):
         for count in "14"
     ]
     one, four = (json.loads(run.communicate()[0]) for run in runs)
-    assert (one["shards"], four["shards"], four["devices"]) == (1, 4, [4, 4])
+    assert (one["rows"], four["rows"], four["devices"]) == ([16, 16], [16, 4], [4, 4, 4])
+    assert abs(one["unit"][1]) > 1e-3  # It starts at zero.
+    assert four["unit"] == pytest.approx(one["unit"], rel=1e-2)
     assert four["numbers"] == pytest.approx(one["numbers"], rel=1e-3)
     assert four["results"] == one["results"]

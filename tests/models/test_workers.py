@@ -1,16 +1,30 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from ccg.errors import FormatError
+import ccg
+from ccg.errors import CcgError, FormatError
 from models import workers
 
 
 class Echo:
     def __call__(self, batch):
-        return [(number, os.getpid()) for number, _ in batch]
+        return "".join(f"{number} {os.getpid()}\n" for number, _ in batch)
+
+    def all_or_none(self, batch):
+        if batch[0][0] == 41:
+            raise MemoryError
+        return [self(batch)]
+
+
+def pairs(text):
+    return [tuple(map(int, line.split())) for line in text.splitlines()]
 
 
 def batches(count):
@@ -24,14 +38,14 @@ def _short_inputs(monkeypatch):
     monkeypatch.setattr(workers, "MIN_LINES", 5)
 
 
-def test_results_keep_their_order_and_survive_a_dead_worker():
+def test_results_keep_their_order_and_survive_a_failing_or_dead_worker():
     found = []
     for results in workers.in_processes(Echo(), batches(40), 2):
-        found += results
+        found += pairs(results)
         if len(found) == 100:
             os.kill(found[-1][1], signal.SIGKILL)
     assert [number for number, _ in found] == list(range(1, 401))
-    assert [found[at][1] == os.getpid() for at in (0, 99, -1)] == [True, False, True]
+    assert [found[at][1] == os.getpid() for at in (0, 45, 99, -1)] == [True, True, False, True]
     assert not multiprocessing.active_children()
 
 
@@ -43,5 +57,56 @@ def test_the_lines_before_an_unreadable_one_are_answered():
     found = []
     with pytest.raises(FormatError, match="in.txt:51"):
         for results in workers.in_processes(Echo(), damaged(), 2):
-            found += results
+            found += pairs(results)
     assert len(found) == 50
+
+
+SCRIPT = """
+import sys
+import ccg
+from models import workers
+
+print("begun")
+workers.LOCAL_LINES = workers.MIN_LINES = 0
+ccg.streaming.BatchWriter.__call__ = None  # So only a worker can parse.
+parser = ccg.load("syntax").with_search(decoder="local")
+sys.stdout.writelines(parser.parse_stream(sys.stdin, workers=2, format="supertags"))
+"""
+
+
+def test_a_script_with_no_main_guard_streams_through_workers(tmp_path):
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    printed = subprocess.run(
+        [sys.executable, script],
+        input=b"He left.\r\n\nShe stayed.\n",
+        env=os.environ | {"PYTHONPATH": str(Path(ccg.__file__).parents[1])},
+        capture_output=True,
+    )
+    parser = ccg.load("syntax").with_search(decoder="local")
+    expected = ccg.dumps(parser.parse(["He left.", "She stayed."]), "supertags")
+    assert (printed.stdout.decode(), printed.stderr) == (f"begun\n{expected}", b"")
+    with pytest.raises(CcgError, match="takes lines"):
+        parser.parse_stream("in.txt")
+
+
+@pytest.mark.parametrize(
+    ("backend", "cores", "host", "device", "expected"),
+    [
+        ("cpu", 3, 64, 0, 1),
+        ("cpu", 8, 64, 0, 8),
+        ("cpu", 16, 7, 0, 3),
+        ("cpu", 16, 1, 0, 1),
+        ("gpu", 2, 12, 12, 2),
+        ("gpu", 64, 128, 60, 16),
+        ("gpu", 16, 64, 6, 2),
+        ("tpu", 64, 128, 60, 1),
+    ],
+)
+def test_the_default_workers_fit_the_machine(monkeypatch, backend, cores, host, device, expected):
+    card = SimpleNamespace(memory_stats=lambda: {"bytes_limit": device << 30})
+    jax = SimpleNamespace(default_backend=lambda: backend, local_devices=lambda: [card])
+    memory = SimpleNamespace(available=host << 30)
+    monkeypatch.setattr(workers, "jax", jax)
+    monkeypatch.setattr(workers.loky, "cpu_count", lambda: cores)
+    monkeypatch.setattr(workers.psutil, "virtual_memory", lambda: memory)
+    assert workers.default_workers() == expected

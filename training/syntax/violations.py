@@ -13,6 +13,7 @@ from ccg.errors import CcgError
 from ccg.search.astar import local_search
 from ccg.search.astar_forest import Limits
 from ccg.search.astar_violations import ViolationSearch, forgive
+from models.devices import device_count, replicate
 from models.syntax.global_model import GlobalModel, TreeScorer
 from models.syntax.packing import ROW, split
 from models.syntax.parser import SyntaxParser
@@ -77,7 +78,8 @@ def train_global(
         model.network.encoder.set_word_vectors(featurizer, vectors)
     steps = options.epochs * len(split(usable, lengths + 1, options.batch_tokens))
     optimizer = make_optimizer(options, steps)
-    shape = max(ROW + 8, options.max_length), -(-options.batch_tokens // ROW)
+    rows = -(-options.batch_tokens // ROW)
+    shape = max(ROW + 8, options.max_length), rows + -rows % device_count()
     dev_tagging = parser.tag([example.tokens for example in dev])
 
     @jax.jit(donate_argnums=0)
@@ -107,7 +109,7 @@ def train_global(
             totals += found.loss, found.count, found.explored
             if found.weights.any():
                 replay = record(scorer, found.nodes, found.weights)
-                cotangent = gradients(weights, context, replay, model.recursive)
+                cotangent = gradients(scorer.weights, scorer.context, replay, model.recursive)
                 state = update(state, encoder_back(back, cotangent))
         current = with_network(state[2]).with_search(max_forest=DEV_FOREST, decoder="global")
         scores = measure(dev, *decode(current, dev, dev_tagging))[0]
@@ -117,7 +119,7 @@ def train_global(
 
     start = jax.jit(lambda net: (net, optimizer.init(net), jax.tree.map(jax.numpy.copy, net)))
     (_, _, network), _ = run_epochs(
-        start(model.network),
+        replicate(start(model.network)),
         epoch,
         name="global",
         epochs=options.epochs,

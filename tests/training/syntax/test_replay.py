@@ -10,8 +10,9 @@ from ccg.search.astar_violations import ViolationSearch
 from ccg.search.rule_table import RuleTable
 from ccg.syntax.grammar import Grammar
 from configs.astar_ccg import get_config
+from models.attachment import REACH
 from models.syntax.global_model import GlobalModel
-from models.syntax.tagger import REACH, Tagging
+from models.syntax.tagger import Tagging
 from models.syntax.tree_lstm import node_inputs, unit
 from models.syntax.words import fit_featurizer
 from training.syntax.corpora import load_corpus
