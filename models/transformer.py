@@ -220,7 +220,7 @@ def read_weights(
     saved = safetensors.safe_open(weights_file, "numpy")
     keys = {
         key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): key
-        for key in saved.offset_keys()
+        for key in saved.keys()  # noqa: SIM118 (it is not a dict)
     }
 
     def read(name: str) -> np.ndarray:

@@ -52,7 +52,7 @@ def start(origins: jax.Array | np.ndarray, beam: int, max_length: int) -> State:
     """The state before any action, for sentences that begin at the tokens `origins` [B]."""
     rows = (ACTIONS_PER_TOKEN * max_length + 1) * beam
     empty = Item(*[0] * len(Item._fields))._replace(head=origins, start=origins, end=origins).pack()
-    items = jnp.broadcast_to(empty, (rows, *empty.shape))
+    items = jnp.zeros((rows, *empty.shape), empty.dtype).at[0].set(empty)
     scores = jnp.full((rows, len(origins)), -jnp.inf).at[0].set(0.0)
     return State(items, scores, scores[-1], jnp.int32(0), jnp.bool_(True))
 
@@ -73,10 +73,12 @@ def on_beams(state: State, beam: int) -> tuple[Item, ...]:
 
 def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
     """Gives the first of each set of equal configurations their summed probability."""
-    slots = jnp.arange(scores.shape[1])
+    sentences, slots = jnp.arange(len(scores))[:, None], jnp.arange(scores.shape[1])
+    # This copy is one that XLA does not fuse. Without it, every pair would be hashed anew.
+    signatures = jnp.zeros_like(signatures).at[sentences[:, 0]].add(signatures)
     first = jnp.where(signatures[:, :, None] == signatures[:, None], slots, len(slots)).min(axis=-1)
     shares = jnp.exp(scores - jnp.take_along_axis(scores, first, axis=1))  # The first is the best.
-    sentences, shares = jnp.arange(len(scores))[:, None], jnp.where(scores > -jnp.inf, shares, 0)
+    shares = jnp.where(scores > -jnp.inf, shares, 0)
     return scores + jnp.log(jnp.zeros_like(scores).at[sentences, first].add(shares))
 
 

@@ -123,7 +123,7 @@ class _Expert(nnx.Module):
             )
             hidden += projected[:, size : 2 * size][last]
         hidden = jax.nn.relu(hidden)
-        logits = (hidden * self.lexeme_output[...]).sum(axis=-1) + 3 * embedded[..., size]
+        logits = hidden @ self.lexeme_output[...] + 3 * embedded[..., size]
         logits = jnp.where(unpack_fields(fields).length > 0, logits, MASKED)
         return jax.nn.log_softmax(logits), projected[:, size * (1 + self.span_ends) :]
 
