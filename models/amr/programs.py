@@ -23,7 +23,9 @@ from ccg.search.shift_reduce import (
 )
 from ccg.search.tables import NONE
 from ccg.semantic_grammar import FIRST_UNARY
+from models.amr.arcs import Arcs
 from models.amr.features import Constants
+from models.amr.lexical import MASKED
 from models.amr.meanings import MeaningGraph, MeaningVectors
 from models.amr.network import Context, Network, Tokens
 from models.amr.packing import ROW_LENGTHS
@@ -88,11 +90,12 @@ def prepare(
         return context
 
     # One row is padded to the longest, so that a sentence of a new length needs no new search.
-    def longer(array: jax.Array, axes: int = 1) -> jax.Array:
+    def longer(array: jax.Array, axes: int = 1, fill: float = 0) -> jax.Array:
         spare = [(0, size // length * (ROW_LENGTHS[-1] - length)) for size in array.shape[:axes]]
-        return jnp.pad(array, spare + [(0, 0)] * (array.ndim - axes))
+        return jnp.pad(array, spare + [(0, 0)] * (array.ndim - axes), constant_values=fill)
 
-    arcs = jax.tree.map(lambda array: longer(array, 2), context.arcs)
+    if (arcs := context.arcs) is not None:
+        arcs = Arcs(longer(arcs.scores, 2, MASKED), *(longer(table, 2) for table in arcs[1:]))
     return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
 
 

@@ -1,8 +1,10 @@
 import penman
+import pytest
 
 import ccg
 from models.loading import BUNDLED
 from training.amr import smatch
+from training.amr.corpora import SAMPLE, read_pairs
 
 
 def test_the_bundled_model_opens_and_parses():
@@ -14,3 +16,11 @@ def test_the_bundled_model_opens_and_parses():
     )
     assert parse.status == "complete" and smatch.match(parse.amr, gold).f1 > 80
     assert sum(path.stat().st_size for path in (BUNDLED / "amr").iterdir()) < 12 << 20
+
+
+def test_a_sentence_has_the_same_graph_and_score_alone_as_in_a_batch():
+    parser, texts = ccg.load("amr"), [example.text for example in read_pairs(SAMPLE)][:30]
+    texts += [" ".join(texts[:size]) for size in (6, 14)]
+    together, alone = parser.parse(texts), [parser.parse([text])[0] for text in texts]
+    assert [p.amr for p in together] == [p.amr for p in alone]
+    assert [p.score for p in together] == pytest.approx([p.score for p in alone], abs=1e-3)
