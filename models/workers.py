@@ -1,12 +1,12 @@
 """Parses a long input in several processes, so that the host's work is not held to one core."""
 
 import concurrent.futures as futures
-import contextlib
 import os
 import pickle
 import queue
 import signal
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -54,8 +54,8 @@ def _take_share(number: int, count: int) -> None:
 
 def _start(pickled: bytes, numbers: Any, count: int, parent: int) -> None:
     def follow_parent() -> None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            psutil.Process(parent).wait()
+        while os.getppid() == parent:
+            time.sleep(0.2)
         os._exit(1)
 
     global _writer

@@ -12,6 +12,8 @@ import ccg
 from ccg.errors import CcgError, FormatError
 from models import workers
 
+ROOT = Path(ccg.__file__).parents[1]
+
 
 class Echo:
     def __call__(self, batch):
@@ -79,7 +81,7 @@ def test_a_script_with_no_main_guard_streams_through_workers(tmp_path):
     printed = subprocess.run(
         [sys.executable, script],
         input=b"He left.\r\n\nShe stayed.\n",
-        env=os.environ | {"PYTHONPATH": str(Path(ccg.__file__).parents[1])},
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
         capture_output=True,
     )
     parser = ccg.load("syntax").with_search(decoder="local")
@@ -87,6 +89,27 @@ def test_a_script_with_no_main_guard_streams_through_workers(tmp_path):
     assert (printed.stdout.decode(), printed.stderr) == (f"begun\n{expected}", b"")
     with pytest.raises(CcgError, match="takes lines"):
         parser.parse_stream("in.txt")
+
+
+KILLED = """
+import os, signal
+from models import workers
+
+workers.LOCAL_LINES = workers.MIN_LINES = 0
+results = workers.in_processes(Echo(), batches(40), 2)
+next(results)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_workers_let_go_of_the_output_when_their_parent_is_killed():
+    ended = subprocess.run(
+        [sys.executable, "-c", f"from test_workers import Echo, batches{KILLED}"],
+        env=os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{Path(__file__).parent}"},
+        capture_output=True,  # So this waits for every process that holds the pipes.
+        timeout=120,
+    )
+    assert ended.returncode == -signal.SIGKILL
 
 
 @pytest.mark.parametrize(
