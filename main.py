@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import ccg
+from ccg.collector import no_collection
 from ccg.command import Request, UsageError, help_text, read_request
 from ccg.textio import open_output, read_lines
 
@@ -32,6 +33,7 @@ def _write(request: Request, pieces: Iterable[str]) -> None:
             output.flush()
 
 
+@no_collection()
 def _load(request: Request) -> Any:
     values = request.flags.flag_values_dict()
     model = values["model"]
@@ -69,6 +71,7 @@ def train(request: Request) -> None:
 def parse(request: Request) -> None:
     # Workers share the GPU, so no process may reserve most of its memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    parser = _load(request)
     from ccg.sentences import split_sentences
     from ccg.streaming import parse_stream
     from models.cluster import on_cluster
@@ -79,7 +82,7 @@ def parse(request: Request) -> None:
     options = {name: getattr(values, name) for name in ("format", "beam", "nbest", "tokenized")}
     spread: Any = functools.partial(on_cluster, address=values.ray) if values.ray else in_processes
     map_fn = functools.partial(spread, workers=values.workers)
-    _write(request, parse_stream(_load(request), lines, map_fn=map_fn, **options))
+    _write(request, parse_stream(parser, lines, map_fn=map_fn, **options))
 
 
 def evaluate(request: Request) -> None:
