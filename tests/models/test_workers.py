@@ -22,6 +22,8 @@ class Echo:
     def all_or_none(self, batch):
         if batch[0][0] == 41:
             raise MemoryError
+        if batch[0][0] == 201:
+            os.kill(os.getpid(), signal.SIGKILL)
         return [self(batch)]
 
 
@@ -41,13 +43,10 @@ def _short_inputs(monkeypatch):
 
 
 def test_results_keep_their_order_and_survive_a_failing_or_dead_worker():
-    found = []
-    for results in workers.in_processes(Echo(), batches(40), 2):
-        found += pairs(results)
-        if len(found) == 100:
-            os.kill(found[-1][1], signal.SIGKILL)
+    found = pairs("".join(workers.in_processes(Echo(), batches(40), 2)))
     assert [number for number, _ in found] == list(range(1, 401))
-    assert [found[at][1] == os.getpid() for at in (0, 45, 99, -1)] == [True, True, False, True]
+    here = [at for at in (0, 45, 99, 205, 399) if found[at][1] == os.getpid()]
+    assert here == [0, 45, 205, 399]
     assert not multiprocessing.active_children()
 
 
