@@ -50,7 +50,7 @@ def _load(request: Request) -> Any:
 
 
 def train(request: Request) -> None:
-    from training.memory import reuse_freed_memory
+    from models.memory import reuse_freed_memory
 
     reuse_freed_memory()
     from training.run import default_workdir, load_config, train

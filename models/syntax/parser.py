@@ -25,6 +25,7 @@ from ccg.search.rule_table import UNKNOWN_CODE, RuleTable
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.grammar import RULE_CLASSES, Grammar
 from models.devices import batch_scale, in_threads
+from models.memory import release_freed_memory
 from models.parser import Parser
 from models.storage import ModelFolder, save_model
 from models.syntax.global_model import GlobalModel
@@ -170,6 +171,8 @@ class SyntaxParser(Parser):
         decoded = in_threads(decode, batches, THREADS if trace is None else 1)
         for at, result in zip(chain(*batches), chain(*decoded), strict=True):
             results[at] = result._replace(trees=result.trees[:nbest], costs=result.costs[:nbest])
+        if len(batches) > 1:
+            release_freed_memory()  # Charts and forests of every size leave holes.
         return results
 
     def read(
