@@ -66,7 +66,7 @@ def python_call(setting: Setting, texts: Sequence[str], size: int, limit: float)
     hundreds = [_seconds(write, texts[at : at + 100]) for at in (0, 100, 200) * 2]
     found["100, sentences/s"] = 100 / statistics.median(hundreds[3:])
     stream = itertools.cycle(texts)
-    chunk = min(CHUNK, size, max(round(limit * found["100, sentences/s"] / 4), 100))
+    chunk = round(min(CHUNK, size, max(limit * found["100, sentences/s"] / 4, 100)))
     write(list(itertools.islice(stream, chunk)))  # Loads the larger programs.
     calls: list[float] = []
     while len(calls) * chunk < size and (sum(calls) < limit or len(calls) < 3):

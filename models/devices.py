@@ -3,6 +3,7 @@
 With one device, or where `jax_default_device` names one, nothing here moves any array.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -16,6 +17,9 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 _AXIS = "batch"
+
+# The threads stay, because each new one would fill another of the allocator's heaps.
+_pool = functools.cache(ThreadPoolExecutor)
 
 
 def _mesh() -> Mesh | None:
@@ -58,5 +62,4 @@ def in_threads(
     """Each batch's result. Programs that span devices must start in one order, so in one thread."""
     if len(batches) == 1 or device_count() > 1:
         return [*map(function, batches)]
-    with ThreadPoolExecutor(threads) as pool:
-        return [*pool.map(function, batches)]
+    return [*_pool(threads).map(function, batches)]
