@@ -55,7 +55,7 @@ class Frozen:
     def read(self, vectors: np.ndarray, is_word: np.ndarray) -> jax.Array | np.ndarray:
         """The `vectors` [B * T, H] beside the layers' output for them, if there are layers."""
         if not self.layers:
-            return shard(vectors)
+            return vectors
         rows, length = is_word.shape
         used = np.flatnonzero(is_word)[-1] + 2
         cut = min(first_fit(used, (*SHORT_ROWS, length)), length) if rows == 1 else length
