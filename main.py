@@ -14,8 +14,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import ccg
-from ccg.collector import no_collection
-from ccg.command import Request, UsageError, help_text, read_request
+from ccg.cli.collector import no_collection
+from ccg.cli.command import Request, UsageError, help_text, read_request
 from ccg.textio import open_output, read_lines
 
 PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
@@ -50,11 +50,11 @@ def _load(request: Request) -> Any:
 
 
 def train(request: Request) -> None:
-    from models.memory import reuse_freed_memory
+    from models.runtime.memory import reuse_freed_memory
 
     reuse_freed_memory()
+    from training.core.workdir import to_json
     from training.run import default_workdir, load_config, train
-    from training.workdir import to_json
 
     config = load_config(request.flags.config, request.overrides)
     workdir = request.flags.workdir or default_workdir(config)
@@ -72,10 +72,10 @@ def parse(request: Request) -> None:
     # Workers share the GPU, so no process may reserve most of its memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     parser = _load(request)
-    from ccg.sentences import split_sentences
+    from ccg.english.sentences import split_sentences
     from ccg.streaming import parse_stream
-    from models.cluster import on_cluster
-    from models.workers import in_processes
+    from models.runtime.cluster import on_cluster
+    from models.runtime.workers import in_processes
 
     values, lines = request.flags, read_lines(request.flags.input)
     lines = split_sentences(lines) if values.split else lines
@@ -86,8 +86,8 @@ def parse(request: Request) -> None:
 
 
 def evaluate(request: Request) -> None:
+    from training.core.workdir import to_json
     from training.run import evaluate
-    from training.workdir import to_json
 
     metrics = evaluate(_load(request), request.flags.input, request.flags.beam)
     _write(request, [to_json(metrics, indent=None)])

@@ -29,7 +29,7 @@ def load(model: str | os.PathLike | Sequence[str | os.PathLike]) -> Parser:
     Raises:
       CcgError: The model is missing or damaged.
     """
-    from models.loading import load, load_ensemble
+    from models.runtime.loading import load, load_ensemble
 
     return load(model) if isinstance(model, str | os.PathLike) else load_ensemble(model)
 

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from ccg.categories import VARIABLES, Atom, Category, map_atoms, parse_category
 from ccg.errors import FormatError
-from ccg.evaluation import normalize
+from ccg.semantics.reduction import normalize
 from ccg.terms import (
     PREDICATE,
     Constant,

@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
-from ccg.collector import no_collection
+from ccg.cli.collector import no_collection
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
 from ccg.formats.writers import Format, agenda_format, find_format
 from ccg.result import Analysis, Parse
-from ccg.tokenizer import tokenize
 
 BATCH_LINES = 2048
 BATCH_CHARACTERS = 1 << 20

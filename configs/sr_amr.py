@@ -63,7 +63,7 @@ def _defaults() -> ConfigDict:
     joint.silver_passes = 1  # How often each silver sentence comes in them.
 
     config.network = network = ConfigDict()
-    network.encoder = encoder = ConfigDict()  # See `models.encoder.EncoderConfig`.
+    network.encoder = encoder = ConfigDict()  # See `models.layers.encoder.EncoderConfig`.
     encoder.word_size = 64
     encoder.feature_size = 16
     encoder.hidden_size = 96
@@ -96,10 +96,11 @@ def _defaults() -> ConfigDict:
     network.score_dropout = 0.4  # How often training weakens a token's lexical scores in SHIFT.
     network.dropout = 0.2  # On the hidden layers.
     network.tagger = ""  # A syntax model whose parts of speech replace the dictionary's classes.
-    # The size of each group of action features; 0 leaves it out. See `models.amr.features`.
+    # The size of each group of action features; 0 leaves it out.
+    # See `models.shift_reduce.action_features`.
     network.action_features = ConfigDict(dict.fromkeys(_PAPER_FEATURES, 0) | {"rule": 32})
 
-    config.training = training = ConfigDict()  # See `training.loop.make_optimizer`.
+    config.training = training = ConfigDict()  # See `training.core.loop.make_optimizer`.
     training.epochs = 40
     training.batch_tokens = 256
     training.optimizer = "adamw"

@@ -15,18 +15,18 @@ from typing import Any
 
 from absl import app, flags, logging
 
+from ccg.english.tokenizer import tokenize
 from ccg.textio import write_atomically
-from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
-from models.amr.teacher_shift_reduce import TeacherShiftReduce
-from models.compilation import cache_compilations
-from models.storage import MANIFEST
-from training.amr.corpora import load_corpus
-from training.amr.evaluate import score
+from models.cky.teacher_shift_reduce import TeacherShiftReduce
+from models.runtime.compilation import cache_compilations
+from models.runtime.storage import MANIFEST
+from training.amr.corpora.named import load_corpus
+from training.amr.metrics.evaluate import score
 from training.amr.train import fit, load_teacher
-from training.loop import report
+from training.core.loop import report
+from training.core.workdir import Workdir, to_json
 from training.run import load_config
-from training.workdir import Workdir, to_json
 
 BEAMS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 LENGTHS = (5, 10, 15, 20, 25, 30, 40, 50)

@@ -21,11 +21,11 @@ from typing import Any
 import numpy as np
 from absl import app, flags
 
-from ccg.search.agenda import prune, starts
-from ccg.search.astar import local_search
-from ccg.search.rule_table import ANYWHERE, LEAF_FORM, NEVER, NONE, UNARY_KINDS, Rules
+from ccg.search.astar.agenda import prune, starts
+from ccg.search.astar.local import local_search
+from ccg.search.astar.rule_table import ANYWHERE, LEAF_FORM, NEVER, NONE, UNARY_KINDS, Rules
 from ccg.syntax.grammar import RULE_CLASSES
-from models.syntax.parser import SyntaxParser
+from models.astar.parser import SyntaxParser
 from training.syntax.corpora import load_corpus
 
 MASKED = -1e6

@@ -20,15 +20,15 @@ from typing import Any
 from absl import app, flags, logging
 
 import ccg
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
-from ccg.tokenizer import tokenize
-from models.compilation import cache_compilations
-from models.syntax.parser import SyntaxParser
+from models.astar.parser import SyntaxParser
+from models.runtime.compilation import cache_compilations
+from training.core.workdir import Workdir, digest
 from training.syntax.corpora import Corpus, load_corpus
 from training.syntax.evaluate import decode, measure
 from training.syntax.metrics import paired_bootstrap
 from training.syntax.train import Stages, fit
-from training.workdir import Workdir, digest
 
 GARDEN_PATH = (
     "The favorite U.S. small business is one whose research and development can be milked for "

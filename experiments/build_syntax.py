@@ -10,11 +10,11 @@ import sys
 from ml_collections import ConfigDict
 
 from configs.astar_ccg import get_config as parser_config
-from models.compilation import cache_compilations
+from models.runtime.compilation import cache_compilations
 from training.conversion.corpus import load_pmb, load_ud_english
+from training.core.workdir import Workdir, to_json
 from training.distillation.stages import DistilledStages
 from training.syntax.train import train_with
-from training.workdir import Workdir, to_json
 
 
 def get_config() -> ConfigDict:

@@ -18,7 +18,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from training.amr.corpora import CORPORA
+from training.amr.corpora.named import CORPORA
 
 REVIEWS = 9_000  # Films would otherwise outweigh every other subject.
 _BOUNDARY = re.compile(r"(?<![A-Z][a-z]\.)(?<![A-Z]\.)(?<!Mrs\.)(?<=[.!?])\s+(?=[\"(A-Z]|i\b)")

@@ -44,7 +44,7 @@ def _writer(setting: Setting) -> Callable[[Sequence[str]], str]:
 
 
 def _examples(corpus: str) -> list[Any]:
-    from training.amr.corpora import CORPORA
+    from training.amr.corpora.named import CORPORA
 
     train, dev, test = CORPORA[corpus]()
     return list({e.text: e for part in (train, *dev.values(), test) for e in part}.values())
@@ -89,7 +89,7 @@ def breakdown(setting: Setting, texts: Sequence[str]) -> dict[str, float]:
 
 def _of_length(texts: Sequence[str], length: int, count: int) -> list[str]:
     """Running text, cut every `length` words."""
-    from ccg.tokenizer import tokenize
+    from ccg.english.tokenizer import tokenize
 
     words = itertools.cycle(word for text in texts for word in tokenize(text).tokens)
     return [" ".join(itertools.islice(words, length)) for _ in range(count)]
@@ -115,7 +115,7 @@ def growth(setting: Setting, texts: Sequence[str], tokens: int) -> dict[str, flo
 
 
 def training(spec: str) -> dict[str, float]:
-    from models.memory import reuse_freed_memory
+    from models.runtime.memory import reuse_freed_memory
 
     reuse_freed_memory()  # As the command does.
     from experiments.stages import training_seconds
@@ -130,7 +130,7 @@ def bart(corpora: dict[str, str]) -> dict[str, Any]:
 
 
 def depccg(model: str, texts: Sequence[str]) -> dict[str, Any]:
-    from ccg.tokenizer import tokenize
+    from ccg.english.tokenizer import tokenize
     from experiments.astar_depccg import compare
 
     return compare(Setting(model).load(), [tokenize(text).tokens for text in texts], repeats=3)

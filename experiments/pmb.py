@@ -16,8 +16,8 @@ import ccg
 from ccg.formats.pmb import read_prolog
 from ccg.syntax.grammar import CCGBANK
 from ccg.syntax.treebank import mark_coordination
+from training.astar.oracle import Oracle
 from training.conversion.corpus import load_pmb
-from training.syntax.oracle import Oracle
 
 SHOWN = 15
 

@@ -15,14 +15,15 @@ import ccg
 from ccg.amr.grammar import AmrGrammar
 from models import parser as any_parser
 from models.amr import parser as amr_parser
-from models.amr import shift_reduce
-from models.amr.questions import Asker
-from models.amr.stage_one import StageOne
+from models.amr.decisions import Asker
 from models.amr.stage_two import StageTwo
-from models.syntax import parser as syntax_parser
+from models.astar import parser as syntax_parser
+from models.shift_reduce import parser as shift_reduce
+from models.stage_one import StageOne
 from training import run
-from training.amr import algorithm, joint, supervision
+from training.amr import joint, supervision
 from training.amr import train as amr_train
+from training.shift_reduce import algorithm_1 as algorithm
 from training.syntax import train as syntax_train
 
 Stages = Mapping[str, Sequence[tuple[Any, str]]]  # Each one's functions, by owner and name.

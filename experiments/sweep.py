@@ -18,9 +18,9 @@ import jax
 
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
-from training.loop import report
+from training.core.loop import report
+from training.core.workdir import METRICS, Workdir, digest, flatten
 from training.run import default_workdir, load_config, train
-from training.workdir import METRICS, Workdir, digest, flatten
 
 HEADLINES = "smatch", "labelled_f1", "supertag_accuracy"
 

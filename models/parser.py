@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ccg.collector import no_collection
+from ccg.cli.collector import no_collection
+from ccg.english.tokenizer import MAX_TOKENS, tokenize
 from ccg.errors import CcgError
 from ccg.result import Analysis, Parse, Sentence
 from ccg.streaming import BatchWriter, parse_stream
 from ccg.textio import write_atomically
-from ccg.tokenizer import MAX_TOKENS, tokenize
-from models.compilation import cache_compilations
+from models.runtime.compilation import cache_compilations
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
@@ -73,7 +73,7 @@ class Parser(abc.ABC):
           workers: How many processes share a long input; by default, as for the command.
           **options: `format`, `beam`, `nbest` and `tokenized`, as for the command.
         """
-        from models.workers import in_processes
+        from models.runtime.workers import in_processes
 
         if isinstance(lines, str):
             raise CcgError("parse_stream takes lines: give it an open file, or a list")
@@ -95,7 +95,7 @@ class Parser(abc.ABC):
         Returns:
           The dataset in the order of `line`, with each result as text in the column `output`.
         """
-        from models.cluster import parse_dataset
+        from models.runtime.cluster import parse_dataset
 
         return parse_dataset(BatchWriter(self, **options), dataset, workers)
 

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from ccg.tokenizer import tokenize
-from training.amr.corpora import SAMPLE, read_pairs
+from ccg.english.tokenizer import tokenize
+from training.amr.corpora.named import SAMPLE, read_pairs
 from training.run import load_config, train
 from training.syntax.corpora import load_corpus
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ccg.command import read_request
+from ccg.cli.command import read_request
 from training.run import load_config
 
 ROOT = Path(__file__).parents[1]

@@ -19,7 +19,7 @@ def test_help_imports_no_framework():
     command = [sys.executable, "-X", "importtime", Path(__file__).parents[1] / "main.py", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split()[-1] for line in result.stderr.splitlines()}
-    assert "evaluate" in result.stdout and "ccg.command" in imported
+    assert "evaluate" in result.stdout and "ccg.cli.command" in imported
     assert not imported & {"jax", "numpy", "numba"}
 
 

@@ -11,8 +11,8 @@ from absl import flags
 from ml_collections import ConfigDict, config_flags
 
 from ccg.errors import CcgError
-from models.compilation import cache_compilations
-from training.workdir import Workdir, digest, flatten
+from models.runtime.compilation import cache_compilations
+from training.core.workdir import Workdir, digest, flatten
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
@@ -82,7 +82,7 @@ def train(config: ConfigDict, path: str | Path, cache: str | Path | None = None)
 def evaluate(parser: Any, path: str, beam: int | None = None) -> dict[str, Any]:
     """The parser's scores on a gold file."""
     if parser.kind == "amr":
-        from training.amr.evaluate import evaluate as evaluate_amr
+        from training.amr.metrics.evaluate import evaluate as evaluate_amr
 
         return evaluate_amr(parser, path, beam=beam)
     from training.syntax.evaluate import evaluate as evaluate_syntax

@@ -15,9 +15,9 @@ from ccg.amr.graph import Edge, Node, Reference, identity, nodes
 from ccg.amr.logical_form import builder, entity_value, predicate_value
 from ccg.categories import BACKWARD, Atom, Category, Conjunct, Functor, is_modifier, parse_category
 from ccg.errors import FormatError
-from ccg.evaluation import Value, compile_term, curry, evaluate, read_back
 from ccg.lexicon import SLOT, Entry, Template
-from ccg.semantic_grammar import COORDINATOR, SILENT, Action, Grammar, Sign, Tree, UnaryRule
+from ccg.semantics.grammar import COORDINATOR, SILENT, Action, Grammar, Sign, Tree, UnaryRule
+from ccg.semantics.reduction import Value, compile_term, curry, evaluate, read_back
 from ccg.terms import PREDICATE, Arrow, Constant, Term
 
 N, NP, S, NUMBER, ROOT = (Atom(name, "") for name in ("N", "NP", "S", "I", "A"))

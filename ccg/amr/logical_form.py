@@ -17,7 +17,7 @@ from collections.abc import Callable, Mapping
 
 from ccg.amr.graph import Edge, Node, Reference, is_inverse, nodes
 from ccg.errors import FormatError
-from ccg.evaluation import Symbol, Value, evaluate, read_back, symbol
+from ccg.semantics.reduction import Symbol, Value, evaluate, read_back, symbol
 from ccg.terms import (
     AND,
     PREDICATE,

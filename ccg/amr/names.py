@@ -9,10 +9,10 @@ import functools
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 
-from ccg.amr.fields import MAX_NAME_TOKENS
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ROLE_PREFIX, head_of, predicate
 from ccg.result import Sentence
+from ccg.semantics.proposals import MAX_NAME_TOKENS
 from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
 
 _NAME_ROLE = ROLE_PREFIX + "name"

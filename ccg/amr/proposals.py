@@ -13,8 +13,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccg.amr import english, quantities
-from ccg.amr.fields import (
+from ccg.amr.graph import Edge, Node
+from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
+from ccg.amr.names import folded, name_filler, name_parts, name_runs, respelled
+from ccg.english import morphology as english
+from ccg.english import quantities
+from ccg.lexicon import Lexeme
+from ccg.result import Sentence
+from ccg.search.tables import ATTRIBUTES
+from ccg.semantics.proposals import (
     FIELD_LIMITS,
     MAX_PROPOSALS,
     SEEN_EVIDENCE,
@@ -23,12 +30,6 @@ from ccg.amr.fields import (
     Origin,
     Proposal,
 )
-from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
-from ccg.amr.names import folded, name_filler, name_parts, name_runs, respelled
-from ccg.lexicon import Lexeme
-from ccg.result import Sentence
-from ccg.search.tables import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
 
 FRAME = re.compile(r"(.+)-\d\d")

@@ -9,7 +9,7 @@ from ccg.amr.grammar import AmrGrammar, Hole
 from ccg.amr.graph import Edge, Node, nodes
 from ccg.amr.logical_form import ANY_ROLE, REL
 from ccg.categories import BACKWARD, FORWARD
-from ccg.semantic_grammar import Tree
+from ccg.semantics.grammar import Tree
 
 
 @dataclasses.dataclass

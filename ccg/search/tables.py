@@ -11,7 +11,7 @@ import numpy as np
 
 from ccg.categories import Atom, Conjunct, Functor
 from ccg.lexicon import Template, with_attribute
-from ccg.semantic_grammar import (
+from ccg.semantics.grammar import (
     ABSORB_LEFT,
     ABSORB_RIGHT,
     ANY_PREDICATE,

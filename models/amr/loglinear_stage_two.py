@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ccg.amr.logical_form import REL_OF, placeholder
-from ccg.search import loglinear
-from ccg.search.loglinear import LogLinear, atom
-from models.amr.questions import LINK_COLUMNS, ROLE_COLUMNS, Asker, Questions, as_rows
+from ccg.search.cky import loglinear
+from ccg.search.cky.loglinear import LogLinear, atom
+from models.amr.decisions import LINK_COLUMNS, ROLE_COLUMNS, Asker, Questions, as_rows
 from models.amr.stage_two import CHOICES, Scores, StageTwo
 
 _ROLE_FEATURES = """

@@ -19,8 +19,8 @@ import penman
 from ml_collections import ConfigDict
 from penman.models.amr import model as amr_model
 
+from ccg.amr.entries import read_entries
 from ccg.amr.graph import EMPTY, TOO_DEEP, Node, from_tree, identity, to_tree
-from ccg.amr.inventory import Inventory, check_entry
 from ccg.amr.logical_form import to_term
 from ccg.amr.recovery import attach, recover
 from ccg.amr.resolution import Resolution, resolve
@@ -28,17 +28,17 @@ from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
 from ccg.lexicon import Entry, Lexicon
 from ccg.result import Analysis, Parse, Sentence
-from ccg.semantic_grammar import SKIP, Action, Grammar
+from ccg.semantics.grammar import SKIP, Action, Grammar
+from ccg.semantics.inventory import Inventory
 from ccg.terms import Term
-from ccg.textio import read_lines
 from models.amr.loglinear_stage_two import LogLinearStageTwo
-from models.amr.packing import by_length
-from models.amr.shift_reduce import TAGGER, ShiftReduce
-from models.amr.stage_one import Hypothesis, StageOne
-from models.amr.teacher import Teacher
-from models.devices import in_threads
+from models.cky.teacher import Teacher
 from models.parser import Parser
-from models.storage import ModelFolder, save_model
+from models.runtime.devices import in_threads
+from models.runtime.storage import ModelFolder, save_model
+from models.shift_reduce.packing import by_length
+from models.shift_reduce.parser import TAGGER, ShiftReduce
+from models.stage_one import Hypothesis, StageOne
 
 THREADS = 3
 
@@ -136,8 +136,7 @@ class AmrParser(Parser):
 
         They become the only entries for their words. `save` keeps them.
         """
-        grammar, lines = self.first_stages[0].inventory.grammar, list(read_lines(path))
-        entries = Lexicon.parse(lines, path, check_fn=lambda entry: check_entry(grammar, entry))
+        entries = read_entries(path, self.first_stages[0].inventory.grammar)
         self.first_stages = [
             s.with_inventory(s.inventory.extended(entries)) for s in self.first_stages
         ]

@@ -2,7 +2,7 @@
 
 Given an underspecified graph, its decisions are independent, so `p(z | u, x)` is their product.
 
-Axes: R rows of `models.amr.questions`, C choices.
+Axes: R rows of `models.amr.decisions`, C choices.
 """
 
 import abc
@@ -14,7 +14,7 @@ import numpy as np
 
 from ccg.amr.graph import Edge, Node, invert
 from ccg.amr.resolution import Resolution
-from models.amr.questions import Asker, Questions
+from models.amr.decisions import Asker, Questions
 
 CHOICES = 3  # The best roles of an edge, among which one is found that its frame lacks.
 

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError, FormatError
 from ccg.result import Analysis, Parse
 from ccg.streaming import BATCH_LINES, parse_stream
-from ccg.tokenizer import tokenize
 
 
 class ToyParser:

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ccg.errors import FormatError
-from ccg.evaluation import apply, compose, evaluate, normalize, read_back
+from ccg.semantics.reduction import apply, compose, evaluate, normalize, read_back
 from ccg.terms import (
     AND,
     PREDICATE,

@@ -4,7 +4,7 @@ import pytest
 
 from ccg.errors import CcgError
 from experiments import sweep
-from training.workdir import Workdir
+from training.core.workdir import Workdir
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import penman
 import pytest
 
 import ccg
-from models.loading import BUNDLED
-from training.amr import smatch
-from training.amr.corpora import CORPORA
-from training.amr.evaluate import score
+from models.runtime.loading import BUNDLED
+from training.amr.corpora.named import CORPORA
+from training.amr.metrics import smatch
+from training.amr.metrics.evaluate import score
 
 EXAMPLES = {
     "The boy wants to go.": "(w / want-01 :ARG0 (b / boy) :ARG1 (g / go-02 :ARG0 b))",

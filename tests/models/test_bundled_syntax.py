@@ -4,7 +4,7 @@ import pytest
 
 import ccg
 from experiments.pmb import check_tags
-from models.loading import BUNDLED
+from models.runtime.loading import BUNDLED
 
 
 @pytest.fixture(scope="module")

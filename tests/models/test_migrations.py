@@ -5,7 +5,7 @@ from pathlib import Path
 import penman
 
 import ccg
-from training.amr import smatch
+from training.amr.metrics import smatch
 from training.run import load_config, train
 
 FORMAT_1 = Path(__file__).with_name("format_1")  # Trained and run by the release of that format.

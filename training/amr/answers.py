@@ -1,6 +1,6 @@
 """Stage two's questions with their right answers, and the network's loss on them.
 
-A sentence's answers are an array [R, WIDTH + 2]: a row of `models.amr.questions`, the hash of its
+A sentence's answers are an array [R, WIDTH + 2]: a row of `models.amr.decisions`, the hash of its
 right label, and whether it opens a question. An option's label is `RIGHT` or `WRONG`.
 """
 
@@ -14,9 +14,9 @@ import numpy as np
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import REL, REL_OF
 from ccg.amr.resolution import Resolution
-from ccg.search.loglinear import atom
-from models.amr.decider import Decider, Labels
-from models.amr.questions import KIND, TOKENS, WIDTH, Asker, Kind, Questions, Row, as_rows
+from ccg.search.cky.loglinear import atom
+from models.amr.decisions import KIND, TOKENS, WIDTH, Asker, Kind, Questions, Row, as_rows
+from models.amr.neural_stage_two import Decider, Labels
 
 LABEL, OPENS = WIDTH, WIDTH + 1
 RIGHT, WRONG = 0, -1

@@ -3,20 +3,20 @@
 import hashlib
 from collections.abc import Sequence
 
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
 from ccg.lexicon import Entry
-from ccg.semantic_grammar import FIRST_UNARY
+from ccg.semantics.grammar import FIRST_UNARY
 from ccg.textio import read_lines
-from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
-from models.loading import find_model
-from models.storage import MANIFEST, ModelFolder
+from models.runtime.loading import find_model
+from models.runtime.storage import MANIFEST, ModelFolder
 from training.amr.answers import Answerer
-from training.amr.corpora import Corpus, plain
+from training.amr.corpora.named import Corpus, plain
 from training.amr.lessons import Lesson
 from training.conversion.corpus import EWT, load_pmb
-from training.downloads import fetch
-from training.loop import progress
+from training.core.downloads import fetch
+from training.core.loop import progress
 
 LENGTHS = range(3, 41)  # Shorter lines teach little, and longer ones are more often wrong.
 _CHUNK = 1024

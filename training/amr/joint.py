@@ -5,19 +5,19 @@ from pathlib import Path
 
 from ml_collections import ConfigDict
 
+from ccg.english.tokenizer import tokenize
 from ccg.formats.penman import AmrExample
-from ccg.tokenizer import tokenize
-from models.amr.questions import Asker
+from models.amr.decisions import Asker
 from training.amr import distillation
-from training.amr.algorithm import Trainer
 from training.amr.answers import Answerer
-from training.amr.corpora import Corpus, load_silver
-from training.amr.induction import derive, propose_held_out
+from training.amr.corpora.named import Corpus, load_silver
+from training.amr.corpora.word_lists import word_table_for
+from training.amr.induction.derive import derive, propose_held_out
 from training.amr.lessons import Course, induced_lesson
 from training.amr.supervision import Supervision
-from training.amr.word_lists import word_table_for
-from training.loop import report
-from training.workdir import Workdir, digest
+from training.core.loop import report
+from training.core.workdir import Workdir, digest
+from training.shift_reduce.algorithm_1 import Trainer
 
 
 def _induce(

@@ -10,18 +10,18 @@ import numpy as np
 import safetensors.numpy
 
 from ccg.amr.grammar import AmrGrammar
-from ccg.amr.inventory import Inventory, count_lexemes
 from ccg.amr.proposals import WordTable
 from ccg.errors import CcgError, FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon
 from ccg.search.tables import ATTRIBUTES
-from ccg.semantic_grammar import FIRST_UNARY, Action, UnaryRule
+from ccg.semantics.grammar import FIRST_UNARY, Action, UnaryRule
+from ccg.semantics.inventory import Inventory, count_lexemes
 from ccg.textio import write_atomically
-from models.amr.decider import Labels
+from models.amr.neural_stage_two import Labels
+from training.amr.alignment.oracle import gold_resolution
 from training.amr.answers import Answerer
-from training.amr.induction import Derived
-from training.amr.oracle import gold_resolution
-from training.amr.phrases import Change, Leaf
+from training.amr.induction.derive import Derived
+from training.amr.induction.phrases import Change, Leaf
 
 _TREES, _ANSWERS = "lessons.json", "answers.safetensors"
 

@@ -6,14 +6,14 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr.graph import Node
-from ccg.search import loglinear
+from ccg.search.cky import loglinear
+from models.amr.decisions import as_rows
 from models.amr.loglinear_stage_two import LogLinearStageTwo
-from models.amr.questions import as_rows
 from models.amr.stage_two import normalize_groups
+from training.amr.alignment.gold import Gold
+from training.amr.alignment.oracle import gold_resolution
 from training.amr.answers import right_options
-from training.amr.gold import Gold
-from training.amr.oracle import gold_resolution
-from training.loop import progress
+from training.core.loop import progress
 
 
 def train_stage_two(

@@ -9,24 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
-from ccg.amr.inventory import Inventory
 from ccg.categories import parse_category
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
-from ccg.search import cky, forest
+from ccg.search.cky import chart as cky
+from ccg.search.cky import trees as forest
 from ccg.search.tables import ROOT
-from ccg.semantic_grammar import Action
+from ccg.semantics.grammar import Action
+from ccg.semantics.inventory import Inventory
 from ccg.textio import write_atomically
-from models.amr.decider import Labels
-from models.amr.shift_reduce import with_tags
-from models.amr.stage_one import Hypothesis, Proposed
-from models.amr.teacher import Teacher
-from models.syntax.parser import SyntaxParser
-from training.amr import partial
-from training.amr.induction import Derived, propose_held_out
-from training.amr.partial import Piece
-from training.amr.recombination import Parsed
-from training.amr.teacher import Lesson, best_correct_trees, constrained_chart
+from models.amr.neural_stage_two import Labels
+from models.astar.parser import SyntaxParser
+from models.cky.teacher import Teacher
+from models.shift_reduce.parser import with_tags
+from models.stage_one import Hypothesis, Proposed
+from training.amr.induction.derive import Derived, propose_held_out
+from training.cky.teacher import Lesson, best_correct_trees, constrained_chart
+from training.shift_reduce import partial
+from training.shift_reduce.partial import Piece
+from training.shift_reduce.recombination import Parsed
 
 FILE = "trees.json"
 SYNTAX_PARSES = 5  # How many of the syntax model's parses a piece may agree with.

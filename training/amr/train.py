@@ -12,28 +12,29 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from ccg.amr.fields import MAX_PROPOSALS
-from ccg.amr.inventory import Inventory
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
+from ccg.semantics.inventory import Inventory
+from ccg.semantics.proposals import MAX_PROPOSALS
 from ccg.textio import write_atomically
-from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
-from models.amr.shift_reduce import MAX_BEAM
-from models.amr.stage_one import Hypothesis, StageOne
-from models.amr.teacher import Teacher
-from models.loading import find_model
-from models.syntax.parser import SyntaxParser
-from training.amr import ceilings, supervision
-from training.amr.algorithm import Trainer
-from training.amr.corpora import Corpus, load_corpus
-from training.amr.evaluate import score
-from training.amr.induction import collect, derive
+from models.astar.parser import SyntaxParser
+from models.cky.teacher import Teacher
+from models.runtime.loading import find_model
+from models.shift_reduce.parser import MAX_BEAM
+from models.stage_one import Hypothesis, StageOne
+from training.amr import supervision
+from training.amr.corpora.named import Corpus, load_corpus
+from training.amr.corpora.word_lists import word_table_for
+from training.amr.induction.derive import collect, derive
 from training.amr.joint import joint_trainer
+from training.amr.metrics import ceilings
+from training.amr.metrics.evaluate import score
 from training.amr.stage_two import train_stage_two
-from training.amr.teacher import prepare_lessons, train_teacher
-from training.amr.word_lists import word_table_for
-from training.loop import make_optimizer, progress, report
-from training.workdir import Workdir, to_json
+from training.cky.teacher import prepare_lessons, train_teacher
+from training.core.loop import make_optimizer, progress, report
+from training.core.workdir import Workdir, to_json
+from training.shift_reduce.algorithm_1 import Trainer
 
 TEACHER = "teacher"  # The folder in the work directory that holds the CKY parser.
 

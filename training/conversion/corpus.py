@@ -3,7 +3,7 @@
 from ccg.formats.pmb import read_conll
 from training.conversion.convert import convert
 from training.conversion.pmb import map_sentence
-from training.downloads import Download, fetch, github
+from training.core.downloads import Download, fetch, github
 from training.syntax.corpora import Corpus, Example, Tagged
 
 _EWT = ("UniversalDependencies/UD_English-EWT", "c491d62a7a0447946ac85b11308083ea61328ece")

@@ -12,9 +12,9 @@ import conllu
 from conllu.exceptions import ParseException
 
 from ccg.categories import Atom, Category
+from ccg.english.tokenizer import MAX_TOKENS
 from ccg.errors import FormatError
 from ccg.textio import read_lines
-from ccg.tokenizer import MAX_TOKENS
 
 MAX_DEPTH = 60  # Of a dependency tree.
 

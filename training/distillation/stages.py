@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 from ml_collections import ConfigDict
 
+from ccg.english.tokenizer import tokenize
 from ccg.textio import read_lines
-from ccg.tokenizer import tokenize
-from models.storage import ModelFolder, save_model
-from models.syntax.packing import ROW
-from models.syntax.tagger import Tagger, Tagging
+from models.astar.packing import ROW
+from models.astar.tagger import Tagger, Tagging
+from models.runtime.storage import ModelFolder, save_model
+from training.core.loop import report
+from training.core.workdir import Workdir
 from training.distillation.student import Text, Words, distil, new_student, restyle
 from training.distillation.teacher import train_teacher
-from training.loop import report
 from training.syntax.corpora import Corpus
 from training.syntax.tagger import Labelled, accuracy
 from training.syntax.train import Stages
-from training.workdir import Workdir
 
 LABELLED_WEIGHT = 5  # In the student's vocabulary, a labelled sentence counts this many times.
 

@@ -15,13 +15,13 @@ import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
-from models.encoder import PAD, word_shape
-from models.layout import pack
-from models.syntax.packing import ROW
-from models.syntax.tagger import Tagger, TaggerNetwork
-from models.syntax.words import dictionary_entry, fit_featurizer
+from models.astar.packing import ROW
+from models.astar.tagger import Tagger, TaggerNetwork
+from models.astar.words import dictionary_entry, fit_featurizer
+from models.layers.batching import pack
+from models.layers.encoder import PAD, word_shape
+from training.core.loop import make_optimizer
 from training.distillation.teacher import fit, shuffled
-from training.loop import make_optimizer
 
 Words = Sequence[str]
 

@@ -12,12 +12,12 @@ from ml_collections import ConfigDict
 
 from ccg.categories import Category
 from ccg.errors import CcgError
-from models.encoder import Featurizer
-from models.layout import pack
-from models.syntax.packing import ROW
-from models.syntax.tagger import Tagger, TaggerNetwork
-from models.transformer import load_pretrained
-from training.loop import make_optimizer, progress
+from models.astar.packing import ROW
+from models.astar.tagger import Tagger, TaggerNetwork
+from models.layers.batching import pack
+from models.layers.encoder import Featurizer
+from models.layers.transformer import load_pretrained
+from training.core.loop import make_optimizer, progress
 from training.syntax.tagger import MASK, Labelled, labelled_pieces, tagging_loss
 
 

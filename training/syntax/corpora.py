@@ -15,8 +15,8 @@ from ccg.formats.auto import read_auto
 from ccg.formats.parg import read_parg
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.treebank import mark_coordination
-from training.downloads import find_local
-from training.loop import report
+from training.core.downloads import find_local
+from training.core.loop import report
 
 CORPORA = ("sample", "ewt", "ud_english", "ccgbank", "auto")
 SAMPLE = Path(__file__).with_name("sample.auto")

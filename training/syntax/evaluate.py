@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ccg.derivation import Derivation
+from ccg.english.tokenizer import MAX_TOKENS
 from ccg.errors import CcgError
-from ccg.search.astar import Result
-from ccg.tokenizer import MAX_TOKENS
-from models.syntax.parser import SyntaxParser
-from models.syntax.tagger import Tagging
+from ccg.search.astar.local import Result
+from models.astar.parser import SyntaxParser
+from models.astar.tagger import Tagging
 from training.syntax.corpora import Example, read_examples
 from training.syntax.metrics import Counts, count, paired_bootstrap, summarise
 from training.syntax.tagger import accuracy

@@ -13,7 +13,7 @@ import numpy as np
 
 from ccg import rules
 from ccg.derivation import Derivation
-from ccg.search.agenda import starts
+from ccg.search.astar.agenda import starts
 from ccg.syntax.grammar import head_child
 
 NO_HEAD = -1

@@ -15,16 +15,16 @@ from ml_collections import ConfigDict
 from ccg.categories import Category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
-from ccg.search.agenda import Supertags, starts
-from models.devices import shard
-from models.layout import pack
-from models.syntax.packing import ROW
-from models.syntax.tagger import Tagger, TaggerNetwork
-from models.syntax.words import fit_featurizer
-from training.loop import make_optimizer, progress, run_epochs
+from ccg.search.astar.agenda import Supertags, starts
+from models.astar.packing import ROW
+from models.astar.tagger import Tagger, TaggerNetwork
+from models.astar.words import fit_featurizer
+from models.layers.batching import pack
+from models.runtime.devices import shard
+from training.core.loop import make_optimizer, progress, run_epochs
+from training.core.workdir import Workdir
 from training.syntax.corpora import Example, Tagged
 from training.syntax.substitution import Substitution, headed_steps
-from training.workdir import Workdir
 
 MASK = -1  # A label that is not trained on.
 

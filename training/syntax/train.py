@@ -16,23 +16,23 @@ from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
 from ccg.formats.auto import format_auto
-from ccg.search.agenda import Supertags, starts
-from ccg.search.astar_violations import GOLD, ViolationSearch
-from ccg.search.rule_table import RuleTable
+from ccg.search.astar.agenda import Supertags, starts
+from ccg.search.astar.rule_table import RuleTable
+from ccg.search.astar.violations import GOLD, ViolationSearch
 from ccg.syntax.grammar import CCGBANK, Grammar
 from ccg.textio import write_atomically
-from models.storage import ModelFolder, save_model
-from models.syntax.parser import SyntaxParser, check_search
-from models.syntax.tagger import Tagger, Tagging
-from models.syntax.tree_lstm import CONTEXTS
-from training.loop import make_optimizer, progress, report
+from models.astar.parser import SyntaxParser, check_search
+from models.astar.tagger import Tagger, Tagging
+from models.astar.tree_lstm import CONTEXTS
+from models.runtime.storage import ModelFolder, save_model
+from training.astar.oracle import Oracle, gold_steps
+from training.astar.violations import train_global
+from training.core.loop import make_optimizer, progress, report
+from training.core.workdir import Workdir
 from training.syntax.corpora import Corpus, Example, Tagged, load_corpus
 from training.syntax.embeddings import read_embeddings
 from training.syntax.evaluate import evaluate_examples
-from training.syntax.oracle import Oracle, gold_steps
 from training.syntax.tagger import accuracy, fold_members, inventory, new_tagger, train_tagger
-from training.syntax.violations import train_global
-from training.workdir import Workdir
 
 ARRAYS = "arrays.safetensors"
 

@@ -9,7 +9,7 @@ from ccg.amr.graph import Node, Reference, from_tree, nodes, to_tree
 from ccg.amr.logical_form import from_term, to_term, underspecify
 from ccg.formats.penman import iter_amr
 from ccg.terms import parse_term
-from training.amr.corpora import BIO_TRAIN_GRAPHS, SAMPLE
+from training.amr.corpora.named import BIO_TRAIN_GRAPHS, SAMPLE
 
 ODD = [
     "(i / i :ARG0-of (s / see-01 :ARG1 i))",

@@ -1,10 +1,10 @@
 import pytest
 
-from ccg.amr.fields import Origin
 from ccg.amr.proposals import Proposer, WordTable, concept
-from ccg.amr.quantities import read_date, read_number
+from ccg.english.quantities import read_date, read_number
+from ccg.english.tokenizer import tokenize
 from ccg.lexicon import Lexeme
-from ccg.tokenizer import tokenize
+from ccg.semantics.proposals import Origin
 
 TABLE = WordTable({"teach-01": 7, "sit-down-02": 2}, {"tuition": ["teach"]}, {})
 PROPOSER = Proposer({Lexeme(("marsh",), concept("lake"), "sg"): 2}, TABLE, [])

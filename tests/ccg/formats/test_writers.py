@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import ccg
 from ccg.categories import parse_category
 from ccg.derivation import branch, join_fragments, leaf
+from ccg.english.tokenizer import tokenize
 from ccg.formats.auto import read_auto, unescape
 from ccg.formats.parg import read_parg
 from ccg.formats.penman import read_amr
@@ -23,7 +24,6 @@ from ccg.formats.writers import FORMATS
 from ccg.result import Analysis, Parse
 from ccg.syntax.dependencies import dependencies
 from ccg.terms import parse_term
-from ccg.tokenizer import tokenize
 
 N, MODIFIER = parse_category("N"), parse_category("N/N")
 FORM = parse_term("(lambda $0:e (and:<t*,t> (fox:<e,t> $0) (red:<e,t> $0)))")

@@ -11,13 +11,13 @@ import pytest
 from ccg.categories import parse_category
 from ccg.derivation import FRAGMENT, branch, leaf
 from ccg.errors import CcgError
-from ccg.search.agenda import SCALE, prune
-from ccg.search.astar import local_search
-from ccg.search.astar_forest import Limits, Nodes
-from ccg.search.astar_global import GlobalSearch
-from ccg.search.astar_rerank import rerank
-from ccg.search.astar_violations import ViolationSearch, forgive
-from ccg.search.rule_table import NONE, RuleTable
+from ccg.search.astar.agenda import SCALE, prune
+from ccg.search.astar.forest import Limits, Nodes
+from ccg.search.astar.global_search import GlobalSearch
+from ccg.search.astar.local import local_search
+from ccg.search.astar.rerank import rerank
+from ccg.search.astar.rule_table import NONE, RuleTable
+from ccg.search.astar.violations import ViolationSearch, forgive
 from ccg.syntax.grammar import (
     CCGBANK,
     RULE_CLASSES,
@@ -25,7 +25,7 @@ from ccg.syntax.grammar import (
     rule_class,
     unary_normal_form,
 )
-from training.syntax.oracle import gold_steps
+from training.astar.oracle import gold_steps
 
 TEXTS = r"N NP NP/N N/N S[dcl]\NP (S[dcl]\NP)/NP (S\NP)\(S\NP) (NP\NP)/NP S[ng]\NP conj ,"
 TAGS = [parse_category(text) for text in TEXTS.split()]

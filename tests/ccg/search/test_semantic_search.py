@@ -11,10 +11,13 @@ import pytest
 
 from ccg.amr.grammar import AmrGrammar
 from ccg.lexicon import parse_entry
-from ccg.search import beam, cky, forest, loglinear
-from ccg.search.shift_reduce import SHIFT, Candidates, binary_options, log_probabilities
+from ccg.search.cky import chart as cky
+from ccg.search.cky import loglinear
+from ccg.search.cky import trees as forest
+from ccg.search.shift_reduce import beam
+from ccg.search.shift_reduce.transitions import SHIFT, Candidates, binary_options, log_probabilities
 from ccg.search.tables import ATTRIBUTES, ROOT, compile_rules
-from ccg.semantic_grammar import FIRST_UNARY, Sign, UnaryRule, combine
+from ccg.semantics.grammar import FIRST_UNARY, Sign, UnaryRule, combine
 
 ROLE, A = ":<e,<e,t>>", "a:<id,<<e,t>,e>> na:id"
 X, F = "(lambda $9:e (and:<t*,t>", "(lambda $0:<e,t>"

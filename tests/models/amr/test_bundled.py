@@ -2,9 +2,9 @@ import penman
 import pytest
 
 import ccg
-from models.loading import BUNDLED
-from training.amr import smatch
-from training.amr.corpora import SAMPLE, read_pairs
+from models.runtime.loading import BUNDLED
+from training.amr.corpora.named import SAMPLE, read_pairs
+from training.amr.metrics import smatch
 
 
 def test_the_bundled_model_opens_and_parses():

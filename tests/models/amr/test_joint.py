@@ -10,7 +10,7 @@ from ccg.amr.graph import from_tree, identity
 from ccg.amr.logical_form import from_term
 from ccg.formats.penman import format_graph
 from models.amr.parser import AmrParser
-from training.amr.corpora import SAMPLE, read_pairs
+from training.amr.corpora.named import SAMPLE, read_pairs
 
 SENTENCES = [example.text for example in read_pairs(SAMPLE) if example.id.startswith("dev")]
 PLACEHOLDER = re.compile(r":(REL|ROLE)\b|/ ENTITY")

@@ -13,8 +13,8 @@ from ccg.amr.logical_form import from_term, underspecify
 from ccg.errors import FormatError
 from ccg.formats.penman import format_graph
 from models.amr.parser import AmrParser
-from models.amr.teacher_shift_reduce import TeacherShiftReduce
-from training.amr.corpora import SAMPLE, read_pairs
+from models.cky.teacher_shift_reduce import TeacherShiftReduce
+from training.amr.corpora.named import SAMPLE, read_pairs
 
 SENTENCES = [example.text for example in read_pairs(SAMPLE) if example.id.startswith("dev")]
 AWKWARD = [
@@ -107,7 +107,7 @@ def test_an_ensemble_averages_probabilities(parser, teacher):
 
 
 def test_the_teachers_weights_give_its_best_tree_the_same_score_in_the_shift_reduce_search(teacher):
-    (cky,), sentence = teacher.first_stages, ccg.tokenizer.tokenize("The boy sleeps.")
+    (cky,), sentence = teacher.first_stages, ccg.english.tokenizer.tokenize("The boy sleeps.")
     stepwise = TeacherShiftReduce(cky.inventory, cky.config, cky.files()["teacher.safetensors"])
     ((best,),), ((found,),) = (stage.search([sentence], 64, 1, 0.0) for stage in (cky, stepwise))
     assert found.actions == best.actions

@@ -3,8 +3,8 @@ import penman
 from ccg.amr.logical_form import head_of
 from ccg.amr.names import name_parts
 from ccg.amr.proposals import WordTable
-from training.amr.corpora import read_pairs
-from training.amr.induction import derive
+from training.amr.corpora.named import read_pairs
+from training.amr.induction.derive import derive
 
 
 def induced(tmp_path, pairs, **options):

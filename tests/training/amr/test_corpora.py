@@ -4,7 +4,7 @@ import pytest
 from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
-from training.amr.corpora import load_corpus
+from training.amr.corpora.named import load_corpus
 
 
 def load(corpus, **fields):

@@ -10,13 +10,13 @@ from ccg.amr.logical_form import head_of
 from ccg.amr.proposals import WordTable
 from ccg.lexicon import Entry, Lexicon
 from configs.sr_amr import get_config
-from models.amr.teacher import Teacher
-from training.amr import ceilings
-from training.amr.corpora import load_corpus
-from training.amr.induction import collect, derive
-from training.amr.recombination import Parsed, recombine
-from training.amr.teacher import best_correct_trees, prepare_lessons
-from training.amr.word_lists import load_word_table
+from models.cky.teacher import Teacher
+from training.amr.corpora.named import load_corpus
+from training.amr.corpora.word_lists import load_word_table
+from training.amr.induction.derive import collect, derive
+from training.amr.metrics import ceilings
+from training.cky.teacher import best_correct_trees, prepare_lessons
+from training.shift_reduce.recombination import Parsed, recombine
 
 
 def untrained(corpus, table, **teacher_settings):

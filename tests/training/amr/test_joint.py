@@ -3,10 +3,10 @@ import pytest
 
 from ccg.errors import CcgError
 from training.amr import train
-from training.amr.corpora import load_corpus
+from training.amr.corpora.named import load_corpus
 from training.amr.joint import load_course
+from training.core.workdir import Workdir
 from training.run import load_config
-from training.workdir import Workdir
 
 
 def setting(folder, spec, *fields):

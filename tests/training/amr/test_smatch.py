@@ -4,8 +4,8 @@ import penman
 import smatch
 
 from ccg.formats.penman import format_graph
-from training.amr.corpora import SAMPLE, read_pairs
-from training.amr.smatch import match, score
+from training.amr.corpora.named import SAMPLE, read_pairs
+from training.amr.metrics.smatch import match, score
 
 
 def test_counts_agree_with_the_package():

@@ -4,15 +4,15 @@ import jax
 import numpy as np
 import pytest
 
+from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
-from ccg.tokenizer import tokenize
 from models.amr.parser import AmrParser
-from models.amr.shift_reduce import with_tags
-from models.amr.stage_one import Proposed
+from models.shift_reduce.parser import with_tags
+from models.stage_one import Proposed
 from training.amr import train
-from training.amr.corpora import load_corpus
+from training.amr.corpora.named import load_corpus
+from training.core.workdir import Workdir
 from training.run import load_config
-from training.workdir import Workdir
 
 SMALL = "network.encoder.layers=0", "network.window=0", "training.epochs=3"
 

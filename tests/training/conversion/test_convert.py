@@ -15,7 +15,7 @@ from training.conversion.corpus import EWT
 from training.conversion.derive import derive
 from training.conversion.recovery import attachments
 from training.conversion.tree import Unconvertible, Word
-from training.downloads import fetch
+from training.core.downloads import fetch
 
 UPOS = {"NN": "NOUN", "VB": "VERB", "MD": "AUX", "JJ": "ADJ", "RB": "ADV", "PR": "PRON"}
 UPOS |= {"WP": "PRON", "WD": "PRON", "EX": "PRON", "DT": "DET", "IN": "ADP", "WR": "ADV"}

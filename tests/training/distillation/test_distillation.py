@@ -4,11 +4,11 @@ import pytest
 
 from ccg.errors import CcgError
 from experiments.build_syntax import get_config
-from models.transformer import load_pretrained
+from models.layers.transformer import load_pretrained
+from training.core.workdir import Workdir
 from training.distillation.stages import DistilledStages, tagging_accuracy
 from training.distillation.student import Text
 from training.syntax.corpora import Tagged, load_corpus
-from training.workdir import Workdir
 
 CORPUS = load_corpus("sample")
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ccg.search.agenda import starts
+from ccg.search.astar.agenda import starts
 from training.syntax.corpora import load_corpus
 from training.syntax.substitution import Substitution
 from training.syntax.tagger import head_words

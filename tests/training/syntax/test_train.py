@@ -10,13 +10,13 @@ from ccg.errors import CcgError
 from ccg.formats.auto import format_auto, parse_auto
 from configs.astar_ccg import get_config
 from experiments.astar_paper import Study
-from models.syntax.words import fit_featurizer
+from models.astar.words import fit_featurizer
+from training.astar.oracle import Oracle
+from training.core.workdir import Workdir
 from training.syntax.corpora import SAMPLE, load_corpus
 from training.syntax.evaluate import evaluate
-from training.syntax.oracle import Oracle
 from training.syntax.tagger import fold_members, inventory, new_tagger
 from training.syntax.train import make_grammar, train
-from training.workdir import Workdir
 
 SENTENCES = ["Fruit flies like bananas.", "She reads the book that he wrote.", "Dogs bark"]
 

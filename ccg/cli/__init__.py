@@ -1,0 +1,1 @@
+"""The command line, and the tuning of a process that runs nothing else."""

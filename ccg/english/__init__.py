@@ -1,0 +1,1 @@
+"""What the parsers know of English: tokens, sentences, morphology, values and word lists."""

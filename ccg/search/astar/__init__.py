@@ -1,0 +1,1 @@
+"""The A* searches of Lee, Lewis and Zettlemoyer (2016)."""

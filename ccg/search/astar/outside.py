@@ -1,0 +1,209 @@
+"""A tighter admissible heuristic for global A*, from the packed chart of the local model.
+
+The paper's heuristic gives each word outside a subtree its best tag, whether or not those tags
+fit together. Global terms only add cost, so the cheapest *grammatical* context is a lower bound
+too. It is tighter still if each sibling in that context costs what the search so far has shown
+that any subtree of its signature must.
+
+The chart holds just the parses whose tags cost at most a `bound`. Any other parse costs more than
+that, which keeps the heuristic admissible however small the chart is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ccg.search.astar.agenda import INFINITE, Supertags, kernel, signature
+from ccg.search.astar.rule_table import LEAF_FORM, NONE, Rules
+from ccg.syntax.grammar import RULE_CLASSES
+
+_TYPE_CHANGE = RULE_CLASSES.index("un")
+_STEPS_PER_EDGE = 50  # How many pairs of items may be tried for each edge that there is room for.
+
+# `rank[i]` is not about entry i: in a cell's range, it lists the cell's entries cheapest first.
+_ENTRY = np.dtype(
+    [("cost", "i8"), ("key", "i8"), ("rank", "i4"), ("category", "i2"), ("form", "i2")], align=True
+)
+
+
+class Chart(NamedTuple):
+    """The G signatures and E steps of all parses within a bound.
+
+    Attributes:
+      keys: int64 [G] The signatures, sorted.
+      edges: int32 [E, 3] Parent, left or only child, and right child or NONE. Children come first.
+      roots: bool [G] Which signatures are whole parses.
+      entries: How many signatures were built to find these.
+    """
+
+    keys: np.ndarray
+    edges: np.ndarray
+    roots: np.ndarray
+    entries: int = 0
+
+
+NO_CHART = Chart(np.zeros(0, np.int64), np.zeros((0, 3), np.int32), np.zeros(0, bool))
+
+
+def build_chart(
+    rules: Rules, tags: Supertags, sentence: int, bound: int, max_edges: int
+) -> Chart | None:
+    """The chart of one sentence, or None if that takes more than `max_edges` steps."""
+    offset, end = tags.starts[sentence : sentence + 2].tolist()
+    cells = np.empty((end - offset + 1, end - offset + 1, 2), np.int32)
+    places = np.full(rules.roots.shape, NONE, np.int32)
+    # Memory that is never touched is never mapped, so room for the worst case costs nothing.
+    entries, edges = np.empty(max_edges, _ENTRY), np.empty((max_edges, 3), np.int32)
+    size, count = _fill(rules, tags, offset, bound, cells, places, entries, edges)
+    if size == NONE:
+        return None
+    entries, edges = entries[:size], edges[:count]
+    roots, whole = np.zeros(size, bool), slice(*cells[0, -1])
+    roots[whole] = rules.roots[entries["category"][whole], entries["form"][whole]]
+    inside, outside = entries["cost"].copy(), np.empty(size, np.int64)
+    outside_costs(edges, roots, inside, outside)
+    useful = np.flatnonzero(inside + outside <= bound)
+    useful = useful[np.argsort(entries["key"][useful])]
+    renumbered = np.empty(size, np.int32)
+    renumbered[useful] = np.arange(len(useful))
+    count = _keep_useful(edges, inside, outside, bound, renumbered)
+    return Chart(entries["key"][useful], edges[:count].copy(), roots[useful], size)
+
+
+@kernel
+def _enter(
+    entries: np.ndarray,
+    size: int,
+    places: np.ndarray,
+    start: int,
+    end: int,
+    category: int,
+    form: int,
+    cost: int,
+) -> int:
+    """Adds a signature to the open cell, or lowers its cost. Returns the number of entries."""
+    if places[category, form] != NONE:
+        entry = entries[places[category, form]]
+        entry.cost = min(entry.cost, cost)
+        return size
+    entry, places[category, form] = entries[size], size
+    entry.cost, entry.category, entry.form = cost, category, form
+    entry.key = signature(start, end, category, form)
+    return size + 1
+
+
+@kernel
+def _fill(
+    rules: Rules,
+    tags: Supertags,
+    offset: int,
+    bound: int,
+    cells: np.ndarray,
+    places: np.ndarray,
+    entries: np.ndarray,
+    edges: np.ndarray,
+) -> tuple[int, int]:
+    """CKY over the subtrees that cost at most `bound`. Returns the entries and edges, or NONE."""
+    first, rows, allowed, _ = rules
+    length, size, count, steps = len(cells) - 1, 0, 0, _STEPS_PER_EDGE * len(edges)
+    for width in range(1, length + 1):
+        for start in range(length - width + 1):
+            end, opened = start + width, size
+            for rank in range(tags.counts[offset + start] if width == 1 else 0):
+                tag, cost = tags.ids[offset + start, rank], tags.costs[offset + start, rank]
+                if size == len(entries):
+                    return NONE, NONE
+                if cost <= bound:
+                    size = _enter(entries, size, places, start, end, tag, LEAF_FORM, cost)
+            # Each split, then type changing, then type raising.
+            for split in range(start + 1, end + 2):
+                unary = split >= end
+                low, high = (opened, size) if unary else _span(cells, start, split)
+                others = (0, 1) if unary else _span(cells, split, end)
+                for i in range(low, high if others[0] < others[1] else low):
+                    a = i if unary else entries[i].rank
+                    left = entries[a]
+                    for j in range(others[0], others[1]):
+                        b = a if unary else entries[j].rank
+                        right = entries[b]
+                        cost = left.cost if unary else left.cost + right.cost
+                        if cost > bound:
+                            break
+                        steps -= 1
+                        row = first[left.category, len(first) if unary else right.category]
+                        while row != NONE:
+                            rule = rows[row]
+                            row = NONE if rule.last else row + 1
+                            if allowed[rule.kind, left.form, right.form] <= min(start, 1):
+                                continue
+                            if unary and (rule.kind == _TYPE_CHANGE) != (split == end):
+                                continue
+                            if max(size, count) == len(edges) or steps < 0:
+                                return NONE, NONE
+                            category, form = rule.category, rule.form
+                            size = _enter(entries, size, places, start, end, category, form, cost)
+                            edges[count, 0], edges[count, 1] = places[category, form], a
+                            edges[count, 2] = NONE if unary else b
+                            count += 1
+            cells[start, end, 0], cells[start, end, 1] = opened, size
+            for new in range(opened, size):
+                places[entries[new].category, entries[new].form], at = NONE, new
+                while at > opened and entries[entries[at - 1].rank].cost > entries[new].cost:
+                    entries[at].rank = entries[at - 1].rank
+                    at -= 1
+                entries[at].rank = new
+    return size, count
+
+
+@kernel
+def _span(cells: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    return np.int64(cells[start, end, 0]), np.int64(cells[start, end, 1])  # type: ignore[return-value]
+
+
+@kernel
+def _keep_useful(
+    edges: np.ndarray, inside: np.ndarray, outside: np.ndarray, bound: int, renumbered: np.ndarray
+) -> int:
+    """Moves the edges of the parses within `bound` to the front, and returns their number."""
+    count = 0
+    for edge in range(len(edges)):
+        parent, left, right = edges[edge, 0], edges[edge, 1], edges[edge, 2]
+        if outside[parent] + inside[left] + (0 if right == NONE else inside[right]) <= bound:
+            edges[count, 0], edges[count, 1] = renumbered[parent], renumbered[left]
+            edges[count, 2] = NONE if right == NONE else renumbered[right]
+            count += 1
+    return count
+
+
+@kernel
+def inside_costs(edges: np.ndarray, inside: np.ndarray, unexplored: np.ndarray) -> None:
+    """Lowers `inside` [G] to a bound on the cost of every subtree of each signature.
+
+    Args:
+      edges: The chart's.
+      inside: The cheapest item of each signature, in the forest or on the agenda.
+      unexplored: The cheapest on the agenda. A subtree in neither place has an unexplored child.
+    """
+    for edge in range(len(edges)):
+        parent, left, right = edges[edge, 0], edges[edge, 1], edges[edge, 2]
+        cost = unexplored[left]
+        if right != NONE:
+            cost = min(cost + inside[right], inside[left] + unexplored[right])
+        unexplored[parent] = min(unexplored[parent], cost)
+        inside[parent] = min(inside[parent], cost)
+
+
+@kernel
+def outside_costs(
+    edges: np.ndarray, roots: np.ndarray, inside: np.ndarray, outside: np.ndarray
+) -> None:
+    """Fills `outside` [G] with the cost of each signature's cheapest context."""
+    for at in range(len(roots)):
+        outside[at] = 0 if roots[at] else INFINITE
+    for edge in range(len(edges) - 1, -1, -1):
+        parent, left, right = edges[edge, 0], edges[edge, 1], edges[edge, 2]
+        if right == NONE:
+            outside[left] = min(outside[left], outside[parent])
+        else:
+            outside[left] = min(outside[left], outside[parent] + inside[right])
+            outside[right] = min(outside[right], outside[parent] + inside[left])

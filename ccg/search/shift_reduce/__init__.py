@@ -1,0 +1,1 @@
+"""The shift-reduce search of Misra and Artzi (2016): its transitions and its beam."""

@@ -1,0 +1,205 @@
+"""The shift-reduce transition system of Misra and Artzi (2016), on arrays of integers.
+
+A configuration is one `Item`: the top of its stack. Its `below` points to the configuration whose
+top is the next tree down, so stacks share their tails and have no depth limit. Tokens are numbered
+across a whole batch.
+
+Actions are numbered: K shifts, one for each candidate at the next token; then R binary rules; then
+U unary rules.
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from ccg.search.tables import NONE, ROOT, RULES_PER_PAIR, RuleTables
+from ccg.semantics.grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
+
+SHIFT = -1  # The rule of an item that was shifted.
+VISIBLE = 3  # How many trees of the stack a scorer sees.
+
+
+class Item(NamedTuple):
+    """A configuration. Every field is an int32 array of the same shape.
+
+    Attributes:
+      sign: The top tree's sign; `NONE` for an empty stack.
+      head: Its head token.
+      concept: The concept of that token's entry.
+      attached: The concept of the last tree that was attached to that head.
+      start: Its first token.
+      end: The token after it, which is the next in the buffer.
+      below: The row of the configuration that this tree was pushed on.
+      depth: How many trees the stack has.
+      rule: The rule that made the tree, or `SHIFT`.
+      choice: The candidate that was shifted.
+      previous: The row of the configuration before that action.
+      meaning: A hash of the tree's entries and attachments. Trees that differ only in the order
+        of their modifiers have the same hash; trees with different meanings have different ones.
+      signature: A hash of all that scorers, rules and the final meaning can depend on.
+    """
+
+    sign: Any
+    head: Any
+    concept: Any
+    attached: Any
+    start: Any
+    end: Any
+    below: Any
+    depth: Any
+    rule: Any
+    choice: Any
+    previous: Any
+    meaning: Any
+    signature: Any
+
+    def pack(self) -> jax.Array:
+        """The fields as the last axis of one array, so that a look-up is one gather."""
+        return jnp.stack(jnp.broadcast_arrays(*self), axis=-1).astype(jnp.int32)
+
+    @classmethod
+    def unpack(cls, packed: Any) -> "Item":
+        return cls(*(packed[..., field] for field in range(len(cls._fields))))
+
+
+class Candidates(NamedTuple):
+    """The entries that can be shifted at each token, each [T, K]. A length of 0 is no entry."""
+
+    sign: Any
+    length: Any
+    concept: Any
+
+
+class Frontier(NamedTuple):
+    """What a scorer sees of some configurations.
+
+    Attributes:
+      sign, head, concept, attached, start: [..., VISIBLE] Of the top trees, the topmost first.
+      position: [...] The next token of the buffer.
+      remaining: [...] How many tokens the buffer has.
+      after_unary: [...] Whether a unary rule made the top tree.
+    """
+
+    sign: Any
+    head: Any
+    concept: Any
+    attached: Any
+    start: Any
+    position: Any
+    remaining: Any
+    after_unary: Any
+
+
+TREE_FIELDS = Frontier._fields[:5]
+
+
+def observe(stack: tuple[Item, ...], stop: jax.Array) -> Frontier:
+    """The frontier of the top `VISIBLE` items, in a sentence that ends before the token `stop`."""
+    top = stack[0]
+    trees = [jnp.stack([getattr(item, name) for item in stack], -1) for name in TREE_FIELDS]
+    return Frontier(*trees, top.end, stop - top.end, top.rule >= FIRST_UNARY)  # type: ignore[call-arg]
+
+
+def binary_options(tables: RuleTables, frontier: Frontier) -> jax.Array:
+    """[..., R] The packed entries of `tables.binary` for the top two trees."""
+    return tables.binary[frontier.sign[..., 1], frontier.sign[..., 0]]
+
+
+def legal_actions(tables: RuleTables, candidates: Candidates, frontier: Frontier) -> jax.Array:
+    """[..., K + R + U] Unary rules do not chain, and only a whole sentence becomes the root."""
+    lengths = candidates.length[frontier.position]
+    shifts = (lengths > 0) & (lengths <= frontier.remaining[..., None])
+    made = tables.unary[frontier.sign[..., 0]]
+    is_whole = (frontier.remaining == 0) & (frontier.sign[..., 1] == NONE)
+    unary = (
+        (made != NONE) & ~frontier.after_unary[..., None] & ((made != ROOT) | is_whole[..., None])
+    )
+    return jnp.concatenate([shifts, binary_options(tables, frontier) != 0, unary], axis=-1)
+
+
+def log_probabilities(logits: jax.Array, legal: jax.Array) -> jax.Array:
+    """The softmax over the legal actions; -inf for the others."""
+    # A finite mask keeps a configuration with no legal action from giving NaN.
+    return jnp.where(legal, jax.nn.log_softmax(jnp.where(legal, logits, -1e30)), -jnp.inf)
+
+
+def mix(*values: jax.Array | int) -> jax.Array:
+    """A 32-bit hash of some integers."""
+    code = jnp.uint32(0x9E3779B9)
+    for value in values:
+        code = (code ^ jnp.asarray(value).astype(jnp.uint32)) * jnp.uint32(0x85EBCA6B)
+        code = (code ^ code >> 15) * jnp.uint32(0xC2B2AE35)
+        code ^= code >> 13
+    return code.astype(jnp.int32)
+
+
+def transition(
+    tables: RuleTables,
+    candidates: Candidates,
+    stack: tuple[Item, ...],
+    row: jax.Array,
+    action: jax.Array,
+    origin: jax.Array,
+) -> Item:
+    """The configurations that legal actions lead to.
+
+    Args:
+      tables: The rules.
+      candidates: The entries.
+      stack: The top three items of the configurations at `row`.
+      row: Where those configurations are kept.
+      action: An action for each.
+      origin: The first token of each one's sentence. Hashes count tokens from there, so that they
+        do not depend on a sentence's place in its batch.
+    """
+    top, second, third = stack
+    shifts = candidates.sign.shape[1]
+    choice, at = jnp.minimum(action, shifts - 1), top.end
+    shifted = top._replace(
+        sign=candidates.sign[at, choice],
+        head=at,
+        concept=candidates.concept[at, choice],
+        attached=0,
+        start=at,
+        end=at + candidates.length[at, choice],
+        below=row,
+        depth=top.depth + 1,
+        rule=SHIFT,
+        meaning=mix(at - origin, choice),
+        signature=top.signature,
+    )
+    packed = tables.binary[second.sign, top.sign, jnp.clip(action - shifts, 0, RULES_PER_PAIR - 1)]
+    rule, from_top = packed >> 1 & 15, packed & 1 == 1
+    functor = jnp.where(rule < OPEN, jnp.where(rule & 1 == 1, top.sign, second.sign), -rule)
+    attachment = mix(second.head - origin, top.head - origin, functor)
+    combined = top._replace(
+        sign=packed >> 5,
+        head=jnp.where(from_top, top.head, second.head),
+        concept=jnp.where(from_top, top.concept, second.concept),
+        attached=jnp.where(from_top, second.concept, top.concept),
+        start=second.start,
+        below=second.below,
+        depth=second.depth,
+        rule=rule,
+        meaning=second.meaning + top.meaning + jnp.where(rule >= ABSORB_RIGHT, 0, attachment),
+        signature=third.signature,
+    )
+    unary = jnp.maximum(action - shifts - RULES_PER_PAIR, 0)
+    changed = top._replace(
+        sign=tables.unary[top.sign, unary],
+        rule=FIRST_UNARY + unary,
+        meaning=top.meaning + mix(top.head - origin, unary, 0, 0),
+        signature=second.signature,
+    )
+    is_shift, is_binary = action < shifts, action < shifts + RULES_PER_PAIR
+    new = Item(
+        *(
+            jnp.where(is_shift, a, jnp.where(is_binary, b, c))
+            for a, b, c in zip(shifted, combined, changed, strict=True)
+        )
+    )
+    own = new.sign, new.head - origin, new.end - origin, new.meaning, new.attached
+    return new._replace(
+        choice=choice, previous=row, signature=mix(new.signature, *own, new.rule >= FIRST_UNARY)
+    )

@@ -1,0 +1,121 @@
+"""A neural stage two, which reads the encoder's vectors and learns along with stage one.
+
+Axes: R rows of `models.amr.decisions`, D a token's vector, L outputs: a link's score, the roles,
+then the types of names.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from ccg.amr.logical_form import REL_OF, placeholder
+from ccg.search.shift_reduce.transitions import mix
+from models.amr.decisions import KIND, ROLE_COLUMNS, TOKENS, Asker, Kind, Questions, as_rows
+from models.amr.stage_two import CHOICES, Scores, StageTwo
+from models.layers.arguments import Packed
+from models.layers.dropout import dropout
+from models.layers.products import product
+from models.shift_reduce.lexical import MASKED
+
+_HASHED_ROWS, _HASHED_SIZE = 1 << 13, 48
+# A node's own word is left to the encoder.
+_COLUMNS = np.array([n for n, c in enumerate(ROLE_COLUMNS) if not c.endswith(("word", "ending"))])
+_CALL_SIZES = (64, 512)  # Rows in a call, for few and for many.
+
+
+class Labels(NamedTuple):
+    roles: Sequence[str]
+    types: Sequence[str]
+
+
+class Decider(nnx.Module):
+    """Scores a row from its hashed atoms and its three tokens, with one hidden layer."""
+
+    def __init__(self, labels: Labels, inputs: int, size: int, rate: float, *, rngs: nnx.Rngs):
+        self.labels, self.rate = Labels(*map(tuple, labels)), rate
+        start = nnx.initializers.lecun_normal()
+        self.narrow = nnx.Param(start(rngs.params(), (inputs, size)))
+        self.atoms = nnx.Param(
+            0.05 * jax.random.normal(rngs.params(), (_HASHED_ROWS, _HASHED_SIZE))
+        )
+        self.hidden = nnx.Param(start(rngs.params(), (3 * size + size // 2, 2 * size)))
+        self.from_atoms = nnx.Linear(_HASHED_SIZE, 2 * size, rngs=rngs)
+        self.output = nnx.Linear(2 * size, 1 + sum(map(len, labels)), rngs=rngs)
+
+    def states(self, vectors: jax.Array) -> jax.Array:
+        """What it needs [T, D] of the encoder's vectors."""
+        return product(vectors, self.narrow[...])
+
+    def _allowed(self) -> np.ndarray:
+        """[kinds, L]"""
+        roles, types = self.labels
+        own = [Kind.INVERSE_ROLE if placeholder(role) == REL_OF else Kind.ROLE for role in roles]
+        allowed = np.array([Kind.LINK, *own, *[Kind.TYPE] * len(types)]) == np.c_[: len(Kind)]
+        allowed[Kind.ANY_ROLE] = allowed[Kind.ROLE] | allowed[Kind.INVERSE_ROLE]
+        return allowed
+
+    def __call__(self, rows: jax.Array, tokens: jax.Array, key: jax.Array | None = None) -> Any:
+        """Logits [R, L] for rows and their tokens' states [R, 3, D]."""
+        keys = (None, None) if key is None else jax.random.split(key)
+        kind = rows[:, KIND]
+        family = jnp.where((kind == Kind.LINK) | (kind == Kind.TYPE), kind, Kind.ROLE)
+        ids = mix(family[:, None], jnp.asarray(_COLUMNS), rows[:, _COLUMNS]) & _HASHED_ROWS - 1
+        kept = dropout(jnp.ones(ids.shape), self.rate, keys[0])
+        table = self.atoms[...]
+        atoms: Any = sum(table[ids[:, n]] * kept[:, n, None] for n in range(len(_COLUMNS)))
+        half = tokens.shape[-1] // 2
+        pair = tokens[:, 0, :half] * tokens[:, 1, -half:]
+        joined = jnp.concatenate([tokens.reshape(len(rows), -1), pair], axis=-1)
+        hidden = jax.nn.relu(product(joined, self.hidden[...]) + self.from_atoms(atoms))
+        logits = product(dropout(hidden, self.rate, keys[1]), self.output.kernel[...])
+        return jnp.where(jnp.asarray(self._allowed())[kind], logits + self.output.bias[...], MASKED)  # type: ignore[index]
+
+
+@jax.jit
+def _logits(decider: Packed[Decider], rows: jax.Array, tokens: jax.Array) -> jax.Array:
+    return decider.unpack()(rows, tokens)
+
+
+def _best(logits: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The best labels [R, count] and their log probabilities."""
+    shifted, rows = (
+        logits - logits.max(axis=1, keepdims=True, initial=MASKED),
+        np.arange(len(logits)),
+    )
+    shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    labels, scores = np.zeros((2, len(logits), count), np.float32)
+    for rank in range(count):
+        labels[:, rank] = best = shifted.argmax(axis=1)
+        scores[:, rank], shifted[rows, best] = shifted[rows, best], -np.inf
+    return labels.astype(int), scores
+
+
+class NeuralStageTwo(StageTwo):
+    def __init__(self, decider: Decider, frames: Mapping[str, int]):
+        self.labels, self.ask = (
+            ["", *decider.labels.roles, *decider.labels.types],
+            Asker(frames, joint=True),
+        )
+        self._decider = Packed.of(decider)
+
+    def scores(self, asked: Sequence[Questions], states: Sequence[Any]) -> Scores:
+        parts = [[q.edge_rows for q in asked], [q.name_rows for q in asked]]
+        parts.append([q.link_rows for q in asked])
+        rows = as_rows([row for part in parts for own in part for row in own]).astype(np.int32)
+        sizes = np.array([[len(own) for own in part] for part in parts])
+        origins = np.cumsum([0, *map(len, states)])[:-1]
+        tokens = rows[:, TOKENS] + np.repeat(np.tile(origins, len(parts)), sizes.ravel())[:, None]
+        table, found = np.vstack(states), []
+        size = _CALL_SIZES[len(rows) > 8 * _CALL_SIZES[0]]
+        for first in range(0, max(len(rows), 1), size):
+            inputs = np.zeros((size, rows.shape[1]), np.int32), np.zeros((size, 3), int)
+            for padded, given in zip(inputs, (rows, tokens), strict=True):
+                padded[: len(rows) - first] = given[first : first + size]
+            found.append(_logits(self._decider, inputs[0], table[inputs[1]]))
+        edges, names, links, _ = np.split(np.vstack(found), np.cumsum(sizes.sum(axis=1)))
+        types, type_scores = _best(names, 1)
+        return Scores(*_best(edges, CHOICES), links[:, 0], types[:, 0], type_scores[:, 0])

@@ -1,0 +1,253 @@
+"""The syntactic parser: a supertagger, a grammar, an optional global model and A* search."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from ccg.categories import parse_category
+from ccg.derivation import Derivation
+from ccg.errors import CcgError
+from ccg.result import Analysis, Parse, Sentence
+from ccg.search.astar.agenda import SCALE
+from ccg.search.astar.forest import Limits
+from ccg.search.astar.global_search import GlobalSearch
+from ccg.search.astar.local import Result, local_search
+from ccg.search.astar.rerank import rerank, step_costs
+from ccg.search.astar.rule_table import UNKNOWN_CODE, RuleTable
+from ccg.syntax.dependencies import Dependency, dependencies
+from ccg.syntax.grammar import RULE_CLASSES, Grammar
+from models.astar.global_model import GlobalModel
+from models.astar.packing import ROW, split
+from models.astar.tagger import Tagger, Tagging
+from models.parser import Parser
+from models.runtime.devices import batch_scale, in_threads
+from models.runtime.memory import release_freed_memory
+from models.runtime.storage import ModelFolder, save_model
+
+DECODERS = ("global", "local", "rerank")
+HEURISTICS = ("outside", "tags")
+CHUNK = 2048  # Sentences tagged at a time.
+# The global search takes sentences of like length together. Its memory grows faster than length,
+# so a batch has fewer tokens when they are in long sentences.
+BATCH_TOKENS = 1280
+THREADS = 2
+
+Words = Sequence[Sequence[str]]
+
+
+class SyntaxAnalysis(Analysis):
+    """A tree as the search gave it."""
+
+    def __init__(
+        self, table: RuleTable, codes: list[int], words: Sequence[str], pos: Sequence[str]
+    ):
+        self._table, self._spelling = table, (codes, words, pos)
+
+    @functools.cached_property
+    def derivation(self) -> Derivation:
+        return self._table.derivation(*self._spelling)
+
+    @functools.cached_property
+    def dependencies(self) -> list[Dependency]:
+        return dependencies(self.derivation)
+
+
+class StepScore(NamedTuple):
+    """What one step of a derivation loses, in nats: against its word's best tag, and globally."""
+
+    step: Derivation
+    tag_penalty: float
+    global_penalty: float
+
+
+def check_search(search: ConfigDict) -> None:
+    """Refuses a `search` section that cannot work."""
+    for name, choices in (("decoder", DECODERS), ("heuristic", HEURISTICS)):
+        if search[name] not in choices:
+            raise CcgError(f"unknown {name} {search[name]!r}; choose from {', '.join(choices)}")
+    for name in ("max_tags", "max_forest", "max_agenda", "max_nodes", "rerank_size", "depth"):
+        if not search[name] > 0:
+            raise CcgError(f"search.{name} must be positive")
+    for name in ("unary_penalty", "attachment_penalty", "global_weight"):
+        if not 0 <= search[name] <= 100:
+            raise CcgError(f"search.{name} must be from 0 to 100: A* needs scores that never rise")
+    if not 0 <= search.beta <= 1:
+        raise CcgError("search.beta must be from 0 to 1")
+
+
+class SyntaxParser(Parser):
+    """Text to CCG derivations. Without a global model it is the supertag-factored parser."""
+
+    kind = "syntax"
+
+    def __init__(
+        self, config: ConfigDict, tagger: Tagger, table: RuleTable, model: GlobalModel | None = None
+    ):
+        check_search(config.search)
+        self.config, self.tagger, self.table, self.model = config, tagger, table, model
+        roots = [parse_category(text) for text in config.search.roots.split()]
+        self.rules = table.with_roots(roots) if roots else table.rules
+
+    def with_search(self, **options: Any) -> SyntaxParser:
+        """The same model with other values in the config's `search` section.
+
+        For example `decoder="local"`, or `roots="S[dcl] NP"`.
+        """
+        config = copy.deepcopy(self.config)
+        for name, value in options.items():
+            if name not in config.search:
+                raise CcgError(f"unknown search option {name!r}; see {', '.join(config.search)}")
+            try:
+                config.search[name] = value
+            except TypeError:
+                raise CcgError(f"search.{name} cannot be {value!r}") from None
+        return SyntaxParser(config, self.tagger, self.table, self.model)
+
+    def tag(self, words: Words) -> Tagging:
+        """The pruned supertags that every decoder starts from."""
+        return self.tagger(words, beta=self.config.search.beta, limit=self.config.search.max_tags)
+
+    def parse_sentences(
+        self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
+    ) -> list[Parse]:
+        parses = []
+        for at in range(0, len(sentences), CHUNK):
+            chunk = sentences[at : at + CHUNK]
+            words = [sentence.tokens for sentence in chunk]
+            tagging = self.tag(words)
+            results = self.search(words, tagging, beam=beam, nbest=nbest)
+            parses += self.read(chunk, tagging, results)
+        return parses
+
+    def search(
+        self,
+        words: Words,
+        tagging: Tagging,
+        *,
+        beam: int | None = None,
+        nbest: int = 1,
+        trace: list[np.ndarray] | None = None,
+    ) -> list[Result]:
+        """Decodes tagged sentences. A `beam` replaces global A* with beam search."""
+        options = self.config.search
+        decoder = options.decoder if self.model else "local"
+        if beam and decoder != "global":
+            raise CcgError(f"a beam needs the global decoder, and this parser's is {decoder}")
+        results = local_search(
+            self.rules,
+            tagging.supertags,
+            nbest={"local": nbest, "global": 1, "rerank": max(nbest, options.rerank_size)}[decoder],
+            unary_penalty=options.unary_penalty,
+            attachment_penalty=options.attachment_penalty,
+            clitics=np.array([word[0] == "'" for sentence in words for word in sentence], bool),
+            max_items=options.max_agenda,
+        )
+        if decoder == "local" or self.model is None:
+            return results
+        limits = Limits(options.max_forest, options.max_agenda, options.max_nodes)
+        outside = options.heuristic == "outside"
+        search = GlobalSearch(limits, outside, options.depth, nbest=nbest, beam=beam or 0)
+        lengths = tagging.supertags.lengths
+        sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
+        batches = split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
+        model = self.model
+
+        def decode(batch: np.ndarray) -> list[Result]:
+            part, local = tagging.select(batch), [results[at] for at in batch]
+            scorer = model.scorer([words[at] for at in batch], part, options.global_weight)
+            if decoder == "rerank":
+                return rerank(self.table, part.supertags, scorer, local)
+            return search(self.rules, part.supertags, scorer, local, trace)
+
+        # One batch's agendas advance while another waits for its scores.
+        decoded = in_threads(decode, batches, THREADS if trace is None else 1)
+        for at, result in zip(chain(*batches), chain(*decoded), strict=True):
+            results[at] = result._replace(trees=result.trees[:nbest], costs=result.costs[:nbest])
+        if len(batches) > 1:
+            release_freed_memory()  # Charts and forests of every size leave holes.
+        return results
+
+    def read(
+        self, sentences: Sequence[Sentence], tagging: Tagging, results: Sequence[Result]
+    ) -> list[Parse]:
+        """The results of `search` as parses."""
+        names, starts = self.tagger.pos or [""], tagging.supertags.starts.tolist()
+        pos, parses = [names[tag] for tag in tagging.pos.tolist()], []
+        for at, (sentence, result) in enumerate(zip(sentences, results, strict=True)):
+            own = pos[starts[at] : starts[at + 1]]
+            ranked: list[Parse] = []
+            for rank in reversed(range(len(result.trees))):
+                parse = Parse(
+                    sentence,
+                    "complete" if result.complete else "partial",
+                    tagging.supertags.score(at, result.costs[rank]),
+                    SyntaxAnalysis(self.table, result.trees[rank], sentence.tokens, own),
+                    result.reason,
+                    optimal=not result.reason and not rank,
+                    explored=result.explored,
+                    alternatives=() if rank else tuple(reversed(ranked)),
+                )
+                ranked.append(parse)
+            parses.append(ranked[-1])
+        return parses
+
+    def explain(
+        self, tokens: Sequence[str], subtree: Derivation, start: int | None = None
+    ) -> list[StepScore]:
+        """What each step of a derivation, of all or part of a sentence, costs in that sentence.
+
+        `start` moves the derivation to begin at that token.
+        """
+        start = subtree.start if start is None else start
+        if self.model is None:
+            raise CcgError("this parser has no global model")
+        steps = list(subtree.steps())
+        codes = [self.table.code(step) for step in steps]
+        if UNKNOWN_CODE in codes or not 0 <= start <= len(tokens) - subtree.end + subtree.start:
+            raise CcgError("the grammar cannot derive that subtree in this sentence")
+        tagging = self.tagger([tokens], beta=0.0, limit=len(self.table.tags))
+        scorer = self.model.scorer([tokens], tagging, self.config.search.global_weight)
+        [costs] = step_costs(self.table, tagging.supertags, scorer, [(start, codes)])
+        penalties = (np.array(costs).T / SCALE).tolist()
+        return [StepScore(step, *both) for step, both in zip(steps, penalties, strict=True)]
+
+    def trace(self, sentence: Sentence, beam: int | None = None) -> list[str]:
+        """A line for each subtree that the global search explored, in order."""
+        if self.model is None or not sentence.tokens:
+            raise CcgError("a trace needs a global model and a sentence")
+        words, forests = [sentence.tokens], []  # type: ignore[var-annotated]
+        tagging = self.tag(words)
+        self.with_search(decoder="global").search(words, tagging, beam=beam, trace=forests)
+        return [
+            f"{tagging.supertags.score(0, item['cost']):9.3f}  [{item['start']}, {item['end']})  "
+            f"{self.table.categories[item['category']]}  {RULE_CLASSES[item['kind']]}  "
+            + " ".join(sentence.tokens[item["start"] : item["end"]])
+            for forest in forests
+            for item in forest
+        ]
+
+    def save(self, folder: Path) -> None:
+        files = {"grammar.json": self.table.grammar.to_json(), **self.tagger.files()}
+        if self.model:
+            categories = [category.text for category in self.table.categories]
+            files |= {"categories.json.gz": categories, **self.model.files()}
+        save_model(folder, self.kind, self.config, files, half_precision=self.config.half_precision)
+
+    @classmethod
+    def restore(cls, folder: Path) -> SyntaxParser:
+        opened = ModelFolder(folder, cls.kind)
+        tagger, grammar = Tagger.restore(opened), Grammar.from_json(opened.json("grammar.json"))
+        table = RuleTable(grammar, tagger.tags)
+        if "global.safetensors" not in opened:
+            return cls(opened.config, tagger, table)
+        if [category.text for category in table.categories] != opened.json("categories.json.gz"):
+            raise CcgError(f"the model in {folder} was trained under other rules; train it again")
+        return cls(opened.config, tagger, table, GlobalModel.restore(opened, table))

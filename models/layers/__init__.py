@@ -1,0 +1,1 @@
+"""The layers that both parsers' networks are made of, and their batches."""

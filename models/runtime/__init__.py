@@ -1,0 +1,1 @@
+"""Saving and opening models, and running them on devices, in processes and on clusters."""

@@ -1,0 +1,1 @@
+"""The network of Misra and Artzi (2016), which scores shift-reduce actions for any task."""

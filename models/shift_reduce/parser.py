@@ -1,0 +1,218 @@
+"""The neural shift-reduce parser: batches sentences through the network and the beam search."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flax import nnx
+from ml_collections import ConfigDict
+
+from ccg.english import morphology as english
+from ccg.errors import CcgError
+from ccg.lexicon import Entry
+from ccg.result import Sentence
+from ccg.search.shift_reduce import beam as beam_search
+from ccg.search.tables import ROOT
+from ccg.semantics.inventory import Inventory
+from models.amr.neural_stage_two import Labels, NeuralStageTwo
+from models.layers.arguments import Packed
+from models.layers.batching import Layout, first_fit
+from models.layers.encoder import PAD, EncoderConfig, Featurizer
+from models.layers.pretrained import Pretrained
+from models.runtime.devices import batch_scale, replicate, shard
+from models.runtime.storage import ModelFolder
+from models.shift_reduce.action_features import Constants
+from models.shift_reduce.network import Context, Network, Tokens
+from models.shift_reduce.packing import ROW_LENGTHS, by_length, pack
+from models.shift_reduce.programs import Problem, prepare, search, search_with_forms
+from models.stage_one import Hypothesis, Proposed, Reading, StageOne
+
+if TYPE_CHECKING:
+    from models.astar.parser import SyntaxParser
+
+MAX_BEAM = 4096
+BATCH_CONFIGURATIONS = 1024  # Sentences times beam slots in one search.
+TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
+
+
+def _readings(context: Context, length: int, spans: np.ndarray) -> list[Reading | None]:
+    """Each sentence's part of a joint model's context."""
+    if context.arcs is None:
+        return [None] * spans.shape[1]
+    states, arcs = np.asarray(context.states), np.asarray(context.arcs.scores)
+    return [
+        Reading(states[start:stop], arcs[start:stop, start % length : stop % length])
+        for start, stop in spans.T.tolist()
+    ]
+
+
+def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> list[Proposed]:
+    """The sentences with the tagger's parts of speech, if there is a tagger."""
+    if tagger is None or not sentences:
+        return list(sentences)
+    tags = tagger.tag([sentence.tokens for sentence in sentences]).pos + 1
+    own = np.split(tags, np.cumsum([len(sentence.tokens) for sentence in sentences]))
+    return [s._replace(tags=t.tolist()) for s, t in zip(sentences, own, strict=False)]
+
+
+def with_vectors(sentences: Sequence[Proposed], pretrained: Pretrained | None) -> list[Proposed]:
+    """The sentences with a pretrained encoder's vectors, if there is one."""
+    if pretrained is None or not sentences:
+        return list(sentences)
+    vectors = pretrained([sentence.tokens for sentence in sentences])
+    return [s._replace(vectors=own) for s, own in zip(sentences, vectors, strict=True)]
+
+
+class ShiftReduce(StageOne):
+    def __init__(
+        self,
+        inventory: Inventory,
+        config: ConfigDict,
+        featurizer: Featurizer,
+        network: Network,
+        tagger: SyntaxParser | None = None,
+        pretrained: Pretrained | None = None,
+    ):
+        super().__init__(inventory, config)
+        self.featurizer, self.network, self.tagger = featurizer, network, tagger
+        self._packed = Packed.of(network)
+        self.pretrained = pretrained
+        self._upper = pretrained and replicate(network.encoder.adapters.merged(pretrained.upper))
+        self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n)))
+        if network.is_joint:
+            self.stage_two = NeuralStageTwo(network.decider, inventory.word_table.frames)
+
+    def files(self) -> dict[str, Any]:
+        seen = {name: table.shape[0] - 1 for name, table in self.network.actions.tables.items()}
+        vocabulary = {"words": self.featurizer.to_json(), "action_features": seen}
+        if self.network.is_joint:
+            vocabulary["labels"] = self.network.decider.labels._asdict()
+        return {"network.json.gz": vocabulary, "network.safetensors": self.network}
+
+    @classmethod
+    def restore(cls, saved: ModelFolder, inventory: Inventory) -> ShiftReduce:
+        config, vocabulary, tagger = saved.config, saved.json("network.json.gz"), None
+        words = Featurizer.from_json(vocabulary["words"], english.word_features)
+        seen = {name: np.zeros(n, np.int32) for name, n in vocabulary["action_features"].items()}
+        labels = Labels(**vocabulary["labels"]) if config.joint.enabled else None
+        encoder = EncoderConfig(**config.network.encoder)
+        pretrained = Pretrained(encoder, saved.path) if encoder.pretrained else None
+        parts: Any = {"labels": labels, "frozen": pretrained and pretrained.upper}
+        blank = nnx.eval_shape(
+            lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
+        )
+        if config.network.tagger:
+            from models.astar.parser import SyntaxParser
+
+            tagger = SyntaxParser.restore(saved.path / TAGGER)
+        network = saved.module("network.safetensors", blank)
+        return cls(inventory, config, words, network, tagger, pretrained)
+
+    def with_inventory(self, inventory: Inventory) -> ShiftReduce:
+        return ShiftReduce(
+            inventory, self.config, self.featurizer, self.network, self.tagger, self.pretrained
+        )
+
+    def search(
+        self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
+    ) -> list[list[Hypothesis]]:
+        beam = beam or self.config.search.beam
+        if not 0 < beam <= MAX_BEAM:
+            raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
+        proposed = with_tags([self.propose(s) for s in sentences], self.tagger)
+        proposed = with_vectors(proposed, self.pretrained)
+        lengths = [len(sentence.tokens) for sentence in sentences]
+        found: list[list[Hypothesis]] = [[] for _ in sentences]
+        for layout in by_length(lengths):
+            batch = [proposed[member] for member in layout.members]
+            results = self._search_batch(layout.shrunk((1, 8), (32,)), batch, beam, count, margin)
+            for member, hypotheses in zip(layout.members, results, strict=True):
+                found[member] = hypotheses
+        return found
+
+    def _tokens(self, layout: Layout, batch: list[Proposed]) -> Tokens:
+        tokens: Any = pack(layout, batch, self.featurizer)
+        if self._upper:
+            vectors = self._upper.read(tokens.vectors, tokens.ids[..., 0] != PAD)
+            tokens = tokens._replace(vectors=vectors)
+        return shard(tokens)
+
+    def _search_batch(
+        self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
+    ) -> list[list[Hypothesis]]:
+        settings = self.config.search
+        constants = self._constants(settings.templates)
+        context = prepare(
+            self._packed,
+            constants,
+            self._tokens(layout, batch),
+            {"skip_bonus": settings.skip_bonus, "size_bonus": settings.size_bonus},
+            lexemes=settings.lexemes,
+            count=settings.entries,
+        )
+        context = replicate(context)
+        proposals, templates = (
+            np.asarray(context.entries.proposal),
+            np.asarray(context.entries.template),
+        )
+        spans = np.array([layout.origins, layout.sizes]).cumsum(axis=0, dtype=np.int32)
+        length = layout.length if layout.rows > 1 else ROW_LENGTHS[-1]
+        capacity = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
+
+        def entry(member: int, at: int, choice: int) -> Entry:
+            slot = layout.origins[member] + at, choice
+            return self.entry(batch[member], at, proposals.item(slot), templates.item(slot))
+
+        def run(members: list[int], may_skip: bool) -> Iterator[list[beam_search.Path]]:
+            for first in range(0, len(members), capacity):
+                part = members[first : first + capacity]
+                size = first_fit(len(part), (max(capacity // 4, 1), capacity))
+                padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
+                problem = Problem(
+                    self._packed,
+                    constants,
+                    context,
+                    shard(padded, axis=1),
+                    may_skip,
+                    settings.temperature,
+                    margin,
+                    (settings.entry_weight, settings.arc_weight),
+                )
+                if self.network.semantic_size:
+                    entry_fns = [functools.partial(entry, member) for member in part]
+                    state = search_with_forms(
+                        self.network, self.inventory, problem, entry_fns, beam, length
+                    )
+                else:
+                    state = search(problem, beam=beam, max_length=length)
+                if self.operations is not None:
+                    counts = beam_search.count_operations(
+                        state, constants.tables, problem.candidates, padded[1]
+                    )
+                    self.operations += counts.tolist()[: len(part)]
+                yield from beam_search.best_paths(
+                    state,
+                    padded[1],
+                    beam=beam,
+                    count=count,
+                    margin=margin,
+                    fragment_cost=settings.fragment_cost,
+                )[: len(part)]
+
+        def is_complete(paths: list[beam_search.Path]) -> bool:
+            return bool(paths) and paths[0].signs[-1] == ROOT
+
+        found = list(run(list(range(len(batch))), False))
+        failed = [n for n, paths in enumerate(found) if not is_complete(paths)]
+        failed = failed if settings.second_pass else [n for n in failed if not found[n]]
+        for number, paths in zip(failed, run(failed, True), strict=True):
+            if is_complete(paths) or not found[number]:
+                found[number] = paths
+        readings = _readings(context, layout.length, spans)
+        return [
+            [self.from_path(p, functools.partial(entry, member), readings[member]) for p in paths]
+            for member, paths in enumerate(found)
+        ]

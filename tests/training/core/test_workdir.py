@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from ml_collections import ConfigDict
+
+from ccg.errors import CcgError
+from training.core.workdir import Workdir
+
+
+def config(rate=0.1):
+    return ConfigDict({"seed": 1, "optimizer": {"rate": rate, "sizes": (1, 2)}})
+
+
+def test_only_the_same_config_resumes(tmp_path):
+    Workdir(tmp_path, config())
+    Workdir(tmp_path, config()).pin("corpus", {"digest": "a"})
+    with pytest.raises(CcgError, match="optimizer.rate was 0.1, now 0.2"):
+        Workdir(tmp_path, config(0.2))
+    with pytest.raises(CcgError, match="another corpus"):
+        Workdir(tmp_path, config()).pin("corpus", {"digest": "b"})
+
+
+def test_someone_elses_folder_is_left_alone(tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine")
+    for path in tmp_path, tmp_path / "thesis.tex":
+        with pytest.raises(CcgError, match="not a work directory"):
+            Workdir(path, config())
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_one_run_at_a_time(tmp_path):
+    with Workdir(tmp_path, config()).locked():
+        with pytest.raises(CcgError, match="another run"), Workdir(tmp_path, config()).locked():
+            pass
+        assert (tmp_path / "config.json").exists()
+
+
+def test_a_run_that_made_nothing_frees_its_folder(tmp_path):
+    with pytest.raises(CcgError), Workdir(tmp_path, config()).locked():
+        raise CcgError("no such corpus")
+    assert Workdir(tmp_path, config(0.2)).path == tmp_path
+
+
+def test_runs_share_a_stage_only_under_the_same_settings(tmp_path):
+    made = []
+
+    def interrupted(folder):
+        raise KeyboardInterrupt
+
+    first, second = (Workdir(tmp_path / str(r), config(r), tmp_path / "cache") for r in (1.0, 2.0))
+    with pytest.raises(KeyboardInterrupt):
+        first.stage("lexicon", {"size": 1}, interrupted)
+    folder = first.stage("lexicon", {"size": 1}, made.append)
+    assert second.stage("lexicon", ConfigDict({"size": 1}), made.append) == folder
+    other = second.stage("lexicon", {"size": 2}, made.append)
+    assert made == [folder, other] and folder != other
+
+
+def test_tensorboard_reads_the_metrics(tmp_path):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    workdir = Workdir(tmp_path, config())
+    for step in 1, 2:
+        workdir.log("parser", step, {"dev": {"smatch": np.float32(step / 2)}, "note": "text"})
+    found = events.EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [(e.step, e.value) for e in found.Scalars("parser/dev.smatch")] == [(1, 0.5), (2, 1.0)]

@@ -1,0 +1,1 @@
+"""Aligns the nodes of a gold graph with the words of its sentence."""

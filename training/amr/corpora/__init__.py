@@ -1,0 +1,1 @@
+"""The AMR corpora and word lists."""

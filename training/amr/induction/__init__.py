@@ -1,0 +1,1 @@
+"""Reads a derivation, and so lexical entries, off an aligned graph."""

@@ -1,0 +1,129 @@
+"""Takes out of aligned graphs what a lexicon should not learn from them.
+
+An entry may copy a name or a number, or normalise it as training saw several times: "French" to
+France. Any other would be invented wherever the entry was used again.
+"""
+
+import collections
+from collections.abc import Sequence
+
+from ccg.amr.logical_form import NAMED, head_of
+from ccg.amr.names import folded, name_filler, name_parts, respelled
+from ccg.amr.proposals import concept, date_filler
+from ccg.english import quantities
+from ccg.terms import Constant, Lambda, Term, subterms
+from training.amr.alignment.gold import Gold, Relation
+from training.amr.alignment.spelling import letters_of
+
+_IMPLIED = ("1", "-1")  # As in "every day" and "the last".
+
+
+def _constants(filler: Term, kind: str) -> list[str]:
+    return [c.name for c in subterms(filler) if isinstance(c, Constant) and c.type == kind]
+
+
+def _words(gold: Gold, node: int) -> tuple[str, ...]:
+    return tuple(token.lower() for token in gold.sentence.tokens[slice(*gold.spans[node])])
+
+
+def _is_spelled(filler: Term, words: Sequence[str]) -> bool:
+    date, number = quantities.read_date(words, 0), quantities.read_number(words, 0)
+    if date and date_filler(date[0]) == filler:
+        return True
+    numbers = {*words, *(number or ())[:1], *map(str, date[0].values() if date else ())}
+    text = letters_of("".join(_constants(filler, "txt")))
+    return text in letters_of("".join(words)) and set(_constants(filler, "i")) <= numbers
+
+
+def _copied(filler: Term, tokens: Sequence[str]) -> Term | None:
+    """The nearest filler that the tokens do spell."""
+    words = [token.lower() for token in tokens]
+    if name_parts(filler) and all(letters_of(t) and not {*'"\\'} & {*t} for t in tokens):
+        return name_filler(head_of(filler), tuple(tokens))
+    if head_of(filler) == "date-entity" and (date := quantities.read_date(words, 0)):
+        return date_filler(date[0])
+    return concept(head_of(filler)) if isinstance(filler, Lambda) else None
+
+
+def _remove(gold: Gold, node: int) -> bool:
+    """Merges a node without a word into the next one of its fragment, if there is one."""
+    own = [r for r in gold.relations if node in (r.source, r.target)]
+    beside = [r.source + r.target - node for r in own]
+    inside = [n for n in beside if n != node and gold.anchor[n] == gold.anchor[node]]
+    if not inside:
+        return False
+    heir = gold.anchor[node] if gold.anchor[node] in inside else inside[0]
+    if gold.is_constant(heir) and (node == 0 or len(own) > 1):
+        return False
+    order = [n for n in range(len(gold.fillers)) if n != node]
+    if node == 0:
+        order.sort(key=lambda n: n != heir)
+    new = {old: number for number, old in enumerate(order)}
+    new[node] = new[heir]
+    moved = (Relation(new[a], role, new[b], *rest) for a, role, b, *rest in gold.relations)
+    gold.relations = [r for r in moved if r.source != r.target]
+    gold.fillers = [gold.fillers[n] for n in order]
+    gold.anchor = [new[gold.anchor[n]] for n in order]
+    gold.entity = [new[n if gold.entity[n] == node else gold.entity[n]] for n in order]
+    gold.spans = {new[n]: span for n, span in gold.spans.items()}
+    return True
+
+
+def _event(gold: Gold, node: int) -> tuple:
+    """A node that has no word, with the roles that join it to the rest of its fragment."""
+    roles = {
+        (r.role, r.source == node)
+        for r in gold.relations
+        if node in (r.source, r.target) and gold.anchor[r.source] == gold.anchor[r.target]
+    }
+    return gold.fillers[node], frozenset(roles)
+
+
+def _unspoken(gold: Gold) -> list[int]:
+    return [node for node in range(len(gold.fillers)) if node not in gold.spans]
+
+
+def _is_invented(filler: Term) -> bool:
+    return bool(_constants(filler, "txt") or set(_constants(filler, "i")) - {*_IMPLIED})
+
+
+def _mend_fillers(golds: Sequence[Gold]) -> None:
+    pairs = [(g, node, _words(g, node)) for g in golds for node in g.spans]
+    uses = collections.Counter(words for _, _, words in pairs)
+
+    def meaning(filler: Term) -> object:
+        return tuple(map(str.lower, name_parts(filler))) or folded(filler)
+
+    seen = collections.Counter((words, meaning(g.fillers[node])) for g, node, words in pairs)
+    for gold, node, words in pairs:
+        filler, tokens = gold.fillers[node], gold.sentence.tokens[slice(*gold.spans[node])]
+        if _is_invented(filler) and not _is_spelled(filler, words):
+            is_usual = seen[words, meaning(filler)] >= max(2, uses[words] / 3)
+            if not is_usual or _constants(filler, "i"):
+                text = letters_of("".join(tokens))
+                filler = _copied(filler, tokens) or Constant(text or "-", "txt" if text else "e")
+        gold.fillers[node] = respelled(filler, tokens)
+
+
+def clean(golds: Sequence[Gold], min_count: int) -> None:
+    """Leaves no invented name or number, and no node without a word that is rarer than this."""
+    _mend_fillers(golds)
+    seen = collections.Counter(_event(gold, node) for gold in golds for node in _unspoken(gold))
+    for gold in golds:
+        while any(
+            (_is_invented(gold.fillers[node]) or 0 < seen[_event(gold, node)] < min_count)
+            and _remove(gold, node)
+            for node in reversed(_unspoken(gold))
+        ):
+            pass
+        for node in _unspoken(gold):  # What could not go.
+            if _is_invented(gold.fillers[node]) and not gold.is_constant(node):
+                gold.fillers[node] = concept(head_of(gold.fillers[node]))
+
+
+def leave_open(gold: Gold) -> None:
+    """Leaves the types of named entities, and the core roles, to stage two."""
+    gold.open_core = True
+    for node, filler in enumerate(gold.fillers):
+        if parts := name_parts(filler):
+            gold.types[node], gold.fillers[node] = head_of(filler), name_filler(NAMED, parts)

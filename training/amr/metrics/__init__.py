@@ -1,0 +1,1 @@
+"""Smatch, its breakdown, and how much of it the grammar can reach."""

@@ -1,0 +1,1 @@
+"""What every trainer uses: the epoch loop, work directories and downloads."""
