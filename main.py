@@ -22,10 +22,16 @@ PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
 REAL_CORPORA = {"amr": "sr_amr.py:little_prince", "syntax": "astar_ccg.py:ud_english"}
 
 
+def _paths(value: str | None) -> list[str]:
+    """The paths between commas, unless the whole value is a path."""
+    return [value] if value and os.path.exists(value) else value.split(",") if value else []
+
+
 def _write(request: Request, pieces: Iterable[str]) -> None:
     """Writes to `--output`, which is left alone until the first piece is ready."""
     values, pieces = request.flags, iter(pieces)
     inputs = [values[name].value for name in ("input", "lexicon") if name in values]
+    inputs += _paths(values.predictions) if "predictions" in values else []
     first = next(pieces)
     with open_output(values.output, inputs=filter(None, inputs)) as output:
         for piece in itertools.chain([first], pieces):
@@ -86,6 +92,14 @@ def parse(request: Request) -> None:
 
 
 def evaluate(request: Request) -> None:
+    values = request.flags
+    if values.predictions or values.format != "json":
+        from training.evaluation import report
+
+        parser, paths = _load(request) if values.model else None, _paths(values.predictions)
+        options = {"beam": values.beam, "format": values.format}
+        _write(request, report(gold=values.input, parser=parser, predictions=paths, **options))
+        return
     from training.core.workdir import to_json
     from training.run import evaluate
 

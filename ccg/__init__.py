@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ccg.errors import CcgError, FormatError
 from ccg.result import Parse
@@ -17,7 +17,7 @@ from ccg.result import Parse
 if TYPE_CHECKING:
     from models.parser import Parser
 
-__all__ = ["CcgError", "FormatError", "Parse", "dumps", "load"]
+__all__ = ["CcgError", "FormatError", "Parse", "dumps", "load", "smatch"]
 __version__ = "0.1.0"
 
 
@@ -39,3 +39,10 @@ def dumps(parses: Iterable[Parse], format: str | None = None) -> str:
     from ccg.formats.writers import write_document
 
     return write_document(list(parses), format)
+
+
+def smatch(predicted: Sequence[Any], gold: Sequence[Any]) -> dict[str, Any]:
+    """What `evaluate` prints, for two lists of parses, graphs or PENMAN strings."""
+    from training.evaluation import smatch
+
+    return smatch(predicted, gold)

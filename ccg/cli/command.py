@@ -19,8 +19,8 @@ COMMANDS = {
         "model input output format beam nbest tokenized split lexicon decoder roots workers ray",
     ),
     "evaluate": (
-        "Score a model on a gold file, as JSON.",
-        "model input output beam lexicon decoder roots",
+        "Score a model, or a file of predictions, on a gold file.",
+        "model predictions input output format beam lexicon decoder roots",
     ),
     "lexicon": ("Print an AMR model's lexicon.", "model output"),
     "convert": ("Convert CoNLL-U dependencies to AUTO derivations.", "input output language"),
@@ -60,6 +60,12 @@ def _define(command: str) -> flags.FlagValues:
         "roots": "The categories that a syntax model may give a sentence, between spaces.",
         "ray": "Parse on the Ray cluster at this address; `local` starts one here.",
     }
+    if command == "evaluate":
+        del texts["format"]
+        formats = ["json", "jsonl", "html"]
+        flags.DEFINE_enum("format", "json", formats, "The scores, or each sentence's.", values)
+        predictions = "A file of parses to score, in place of --model. A,B compares two."
+        flags.DEFINE_string("predictions", None, predictions, values)
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, values)
     flags.DEFINE_string("input", "-", "A UTF-8 file, which may be .gz, or standard input.", values)
@@ -137,6 +143,13 @@ def read_request(arguments: Sequence[str]) -> Request:
             raise _unknown(f"{command} has no flag", argument.split("=")[0], known)
         if "config" not in values:
             raise UsageError(f"unexpected argument {argument!r}; name a file with --input=FILE")
+    if "predictions" in values:
+        if bool(values.model) == bool(values.predictions):
+            raise UsageError("evaluate needs either --model or --predictions, and not both")
+        for name in "beam", "lexicon", "decoder", "roots":
+            if values.predictions and values[name].present:
+                raise UsageError(f"--{name} needs --model: it cannot change saved predictions")
+        return Request(command, values, rest)
     for name in _REQUIRED:
         if name in values and not values[name].value:
             raise UsageError(f"{command} needs --{name}: {values[name].help}")

@@ -21,6 +21,10 @@ def test_a_flag_file_reads_like_the_command_line(tmp_path):
     [
         ("pars --model=m", "did you mean parse"),
         ("parse --modle=m", "did you mean --model"),
+        ("evaluate --input=a", "either --model or --predictions"),
+        ("evaluate --model=m --predictions=a", "not both"),
+        ("evaluate --predictions=a --beam=2", "--beam needs --model"),
+        ("evaluate --predictions=a --format=xml", "json|jsonl|html"),
         ("parse", "parse needs --model"),
         ("parse --model=m --beam=0", "not a positive integer"),
         ("parse --model=m --beam=wide", "--beam=wide"),
