@@ -1,8 +1,10 @@
 """Reads the lexical entries that a user adds to an AMR model."""
 
 import re
+import unicodedata
 from os import PathLike
 
+from ccg.english.cleaning import clean
 from ccg.english.tokenizer import tokenize
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexicon
@@ -30,7 +32,15 @@ def check_entry(grammar: Grammar, entry: Entry) -> None:
             raise FormatError(f"PENMAN cannot write the name {part.name!r}")
 
 
+def _cleaned(line: str) -> str:
+    """A line whose words are cleaned as a sentence's are, so that they match its tokens."""
+    words, separator, rest = " ".join(line.split()).partition(" :- ")
+    # Only a string's own quotation marks may be straight, so the form keeps its punctuation.
+    rest = re.sub(r"[^\x00-\x7f“”„‟«»＂]+", lambda m: clean(m[0]).text, rest)
+    return clean(words).text + separator + unicodedata.normalize("NFC", rest)
+
+
 def read_entries(path: str | PathLike, grammar: Grammar) -> Lexicon:
     """The entries in a lexicon file. One that the parser cannot use is an error with its line."""
-    lines = list(read_lines(path))
+    lines = [_cleaned(line) for line in read_lines(path)]
     return Lexicon.parse(lines, path, check_fn=lambda entry: check_entry(grammar, entry))

@@ -64,7 +64,7 @@ def name_runs(
     spans = [(1, tuple(parts))]
     for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
         token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
-        joins = token in ("-", "/") if glued else token in ("of", "the", "&", "de", "van")
+        joins = token in ("-", "/", "&") if glued else token in ("of", "the", "&", "de", "van")
         ends = may_be_name(end) or (token.isascii() and token.isdigit())
         ends |= hyphens and token.isalpha() and parts[-1][-1] == "-" and len(parts[-1]) < 5
         if not (joins or ends):

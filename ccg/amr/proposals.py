@@ -33,8 +33,8 @@ from ccg.semantics.proposals import (
 from ccg.terms import PREDICATE, Constant, Lambda, Term
 
 FRAME = re.compile(r"(.+)-\d\d")
-_CONCEPT = re.compile(r"\w[\w.'+-]*")
-_NAME_TOKEN = re.compile(r"\w[\w.']*")
+_CONCEPT = re.compile(r"\w[\w.'+&-]*")
+_NAME_TOKEN = re.compile(r"\w[\w.'&]*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
 _DEFAULT_NAME_TYPES = ("person", "thing", "organization")
 
