@@ -23,7 +23,8 @@ from absl import app, flags
 
 from ccg.search.astar.agenda import prune, starts
 from ccg.search.astar.local import local_search
-from ccg.search.astar.rule_table import ANYWHERE, LEAF_FORM, NEVER, NONE, UNARY_KINDS, Rules
+from ccg.search.astar.rule_table import ANYWHERE, LEAF_FORM, NEVER, UNARY_KINDS, Rules
+from ccg.search.tables import ALONE, steps_of
 from ccg.syntax.grammar import RULE_CLASSES
 from models.astar.parser import SyntaxParser
 from training.syntax.corpora import load_corpus
@@ -64,14 +65,12 @@ def theirs(
         (left, left_form), (right, right_form) = (
             map(int, c.base.split("_")) for c in (children[0], children[-1])
         )
-        row, found = rules.first[left, right if children[1:] else -1], []
-        while row != NONE:
-            rule = rules.rows[row]
-            row = NONE if rule["last"] else row + 1
-            if rules.allowed[rule["kind"], left_form, right_form] != NEVER:
-                made = atom(rule["category"], rule["form"])
-                found.append(CombinatorResult(made, "rule", "rule", not rule["head"]))
-        return found
+        steps = steps_of(rules.tables, left, right if children[1:] else ALONE)
+        return [
+            CombinatorResult(atom(made, rules.forms[code]), "rule", "rule", not head)
+            for made, code, head in steps
+            if rules.allowed[rules.kinds[code], left_form, right_form] != NEVER
+        ]
 
     tags = [atom(tag, LEAF_FORM) for tag in range(scores.shape[1])]
     roots = [atom(*pair) for pair in np.argwhere(rules.roots)]

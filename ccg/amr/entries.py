@@ -8,8 +8,8 @@ from ccg.english.cleaning import clean
 from ccg.english.tokenizer import tokenize
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Lexicon
-from ccg.search.tables import ATTRIBUTES
 from ccg.semantics.grammar import Grammar
+from ccg.semantics.signs import ATTRIBUTES
 from ccg.terms import Constant, subterms
 from ccg.textio import read_lines
 

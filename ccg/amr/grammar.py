@@ -62,6 +62,9 @@ class AmrGrammar(Grammar):
     def passes(self, template: Template) -> int:
         return describe(template).passes
 
+    def commutes(self, sign: Sign) -> bool:
+        return True  # A modifier adds edges to a node, and a node's edges have no order.
+
     def coordinates(self, category: Atom) -> bool:
         return category.name in ("N", "NP", "S")
 

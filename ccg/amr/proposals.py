@@ -20,7 +20,6 @@ from ccg.english import morphology as english
 from ccg.english import quantities
 from ccg.lexicon import Lexeme
 from ccg.result import Sentence
-from ccg.search.tables import ATTRIBUTES
 from ccg.semantics.proposals import (
     FIELD_LIMITS,
     MAX_PROPOSALS,
@@ -30,6 +29,7 @@ from ccg.semantics.proposals import (
     Origin,
     Proposal,
 )
+from ccg.semantics.signs import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
 
 FRAME = re.compile(r"(.+)-\d\d")

@@ -1,130 +1,56 @@
-"""A semantic grammar and a lexicon's templates, compiled into integer look-up tables.
+"""The one format in which CKY, shift-reduce and A* read a grammar's rules.
 
-Axes: S signs, P templates, A attributes, U unary rules, R = 2 rules for one pair of signs.
+Searches never look at categories. A grammar numbers its categories, applies its rules to each one
+and each pair ahead of time, and lists the results here. A search then only looks them up.
+
+With 1 for `NP`, 2 for `VP` and 3 for `S`, this table has one rule, number 7, that makes an `S` of
+an `NP` and a `VP`, and takes its head word from the right:
+
+>>> tables = tabulate({(1, 2): [(3, 7, 1)]}, size=4)
+>>> steps_of(tables, 1, 2), steps_of(tables, 2, 1)
+([(3, 7, 1)], [])
+
+Axes: C categories, N rows.
 """
 
-import collections
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ccg.categories import Atom, Conjunct, Functor
-from ccg.lexicon import Template, with_attribute
-from ccg.semantics.grammar import (
-    ABSORB_LEFT,
-    ABSORB_RIGHT,
-    ANY_PREDICATE,
-    CLOSE,
-    COMBINATORS,
-    COORDINATOR,
-    EXTEND,
-    FIRST_UNARY,
-    OPEN,
-    PREDICATES,
-    SILENT,
-    Grammar,
-    Sign,
-    combinator,
-    combine,
-    innermost,
-)
-
-NONE = 0  # The sign of nothing: no rule applies to it, and a rule that fails gives it.
-ROOT = 1  # The sign of a finished parse.
-ATTRIBUTES = ("", "sg", "pl")
-RULES_PER_PAIR = 2
+RESULT, RULE, HEAD = range(3)  # The columns of `RuleTables.steps`.
+ALONE = -1  # In place of the right child, for unary rules.
+END = -1  # The rule of the row that ends a list of steps.
 
 
 class RuleTables(NamedTuple):
-    """What each rule makes of each sign.
+    """What the rules make of each category and of each pair.
 
     Attributes:
-      lexical: [P, A] The sign of a template with a lexeme's attribute.
-      binary: [S, S, R] For a left and a right sign: `sign << 5 | rule << 1 | head`, where `head`
-        is 1 if the right child holds the head word; 0 if there is no such rule.
-      unary: [S, U] The sign that each unary rule makes.
+      first: [C, C + 1] For a left and a right category, the first of their rows in `steps`. The
+        last column, `ALONE`, is for unary rules. It is 0 where no rule applies.
+      steps: [N, 3] The category that a step makes, its rule, and 1 if the right child holds the
+        head word. A pair's steps follow each other, up to a row whose rule is `END`.
     """
 
-    lexical: np.ndarray
-    binary: np.ndarray
-    unary: np.ndarray
+    first: np.ndarray
+    steps: np.ndarray
 
 
-def compile_rules(
-    grammar: Grammar, templates: Sequence[Template], composed: Sequence[Sign] = ()
-) -> tuple[RuleTables, list[Sign]]:
-    """The tables, and the sign that each index stands for.
+def tabulate(found: Mapping[tuple[int, int], Sequence[Sequence[int]]], size: int) -> RuleTables:
+    """The tables of `size` categories, given the steps of each pair that has any."""
+    end = 0, END, 0
+    first, rows = np.zeros((size, size + 1), np.int32), list[Sequence[int]]([end, end])
+    for pair, steps in found.items():
+        first[pair] = len(rows)
+        rows += [*steps, end]
+    return RuleTables(first, np.array(rows, np.int32))
 
-    The signs are those of the templates and all that application, coordination and the unary rules
-    make of them. Composition alone would make endlessly many, so it may only give one of those,
-    or one of the `composed` signs.
-    Coordination is of atomic categories, so that no argument is used twice.
-    """
-    signs = [Sign(Atom("-", "")), Sign(grammar.root)]
-    index = {sign: number for number, sign in enumerate(signs)}
 
-    def intern(sign: Sign | None) -> int:
-        if sign is not None and sign not in index:
-            index[sign] = len(signs)
-            signs.append(sign)
-        return NONE if sign is None else index[sign]
-
-    lexical = [
-        [intern(Sign(with_attribute(t.category, a), grammar.sign(t).passes)) for a in ATTRIBUTES]
-        for t in templates
-    ]
-    unary_rules = range(FIRST_UNARY, FIRST_UNARY + len(grammar.unary_rules))
-    unary, found = [[NONE] * len(unary_rules)] * 2, []
-    by_result, by_argument = (collections.defaultdict[str, list[Sign]](list) for _ in range(2))
-    composable = []
-
-    def record(rule: int, left: Sign, right: Sign, *, known_only: bool = False) -> None:
-        made = combine(rule, left, right)
-        if made is not None and (made[0] in index or not known_only):
-            found.append((index[left], index[right], intern(made[0]) << 5 | rule << 1 | made[1]))
-
-    def meet(primary: Sign, secondary: Sign) -> None:
-        assert isinstance(primary.category, Functor)
-        degree = secondary.category.arity - primary.category.argument.arity
-        for forward in (True, False):
-            rule = combinator(forward=forward, degree=degree)
-            pair = (primary, secondary) if forward else (secondary, primary)
-            if degree == 0:
-                record(rule, *pair)
-            elif 0 < rule < len(COMBINATORS):
-                composable.append((rule, *pair))
-
-    silent = [signs[intern(Sign(category))] for category in SILENT]
-    coordinator = signs[intern(Sign(COORDINATOR))]
-    for sign in composed:
-        intern(sign)
-    while len(unary) < len(signs):  # Each sign meets the earlier ones; new signs join the end.
-        sign = signs[len(unary)]
-        category = sign.category
-        unary.append([intern(grammar.change(rule, sign)) for rule in unary_rules])
-        by_result[innermost(category)].append(sign)
-        for primary in by_argument[innermost(category)]:
-            meet(primary, sign)
-        if isinstance(category, Functor):
-            wanted = category.argument
-            for name in PREDICATES if wanted is ANY_PREDICATE else [innermost(wanted)]:
-                by_argument[name].append(sign)
-                for secondary in by_result[name]:
-                    meet(sign, secondary)
-        for mark in silent:
-            record(ABSORB_RIGHT, sign, mark)
-            record(ABSORB_LEFT, mark, sign)
-        if isinstance(category, Atom) and grammar.coordinates(category):
-            record(OPEN, coordinator, sign)
-            opened = Sign(Conjunct(Atom(category.name, "")))
-            record(EXTEND, sign, opened)
-            record(CLOSE, sign, opened)
-    for rule, left, right in composable:
-        record(rule, left, right, known_only=True)
-
-    binary = np.zeros((len(signs), len(signs), RULES_PER_PAIR), np.int32)
-    for left_index, right_index, packed in found:
-        pair = binary[left_index, right_index]
-        pair[int(pair[0] != 0)] = packed
-    return RuleTables(np.array(lexical, np.int32), binary, np.array(unary, np.int32)), signs
+def steps_of(tables: RuleTables, left: int, right: int) -> list[tuple[int, int, int]]:
+    """The steps of one pair, for code that is not compiled."""
+    row, found = tables.first.item(left, right), []
+    while (step := tuple(tables.steps[row].tolist()))[RULE] != END:
+        found.append(step)
+        row += 1
+    return found

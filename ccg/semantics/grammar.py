@@ -177,6 +177,14 @@ class Grammar(abc.ABC):
         """Whether a search tries to coordinate phrases of this category."""
         return category not in (*SILENT, COORDINATOR, self.root)
 
+    def commutes(self, sign: Sign) -> bool:
+        """Whether functors with this sign may apply in any order without changing the meaning.
+
+        Intersective adjectives do: `red(big(x))` is `big(red(x))`. Operators such as `not` and
+        `always` do not. The beam merges trees that differ only in the order of those that do.
+        """
+        return False
+
     def semantic_type(self, category: Category) -> Type:
         """The type of every meaning of a category."""
         if isinstance(category, Functor):

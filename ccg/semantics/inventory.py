@@ -16,9 +16,9 @@ from ccg.amr.logical_form import head_of
 from ccg.amr.proposals import Proposer, WordTable
 from ccg.categories import atoms, parse_category, strip
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
-from ccg.search.tables import compile_rules
 from ccg.semantics.grammar import SKIP, Sign, UnaryRule, innermost
 from ccg.semantics.proposals import SLOT_TYPES
+from ccg.semantics.signs import compile_rules
 from ccg.terms import Constant, Lambda, subterms
 
 MAX_PARTS = 12

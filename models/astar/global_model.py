@@ -16,10 +16,10 @@ from ml_collections import ConfigDict
 from ccg.search.astar.agenda import SCALE
 from ccg.search.astar.forest import NODE_FIELDS, Nodes, grown
 from ccg.search.astar.rule_table import RuleTable
-from models.astar.packing import ROW, layout_for, round_up
 from models.astar.tagger import Tagging
 from models.astar.tree_lstm import HINTS, Context, Tokens, TreeNetwork, Weights, node_inputs, unit
 from models.astar.words import restore_featurizer
+from models.layers.batching import ROW, layout_for, round_up
 from models.layers.encoder import Featurizer
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.storage import ModelFolder

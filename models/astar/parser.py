@@ -25,8 +25,8 @@ from ccg.search.astar.rule_table import UNKNOWN_CODE, RuleTable
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.grammar import RULE_CLASSES, Grammar
 from models.astar.global_model import GlobalModel
-from models.astar.packing import ROW, split
 from models.astar.tagger import Tagger, Tagging
+from models.layers.batching import ROW, split
 from models.parser import Parser
 from models.runtime.devices import batch_scale, in_threads
 from models.runtime.memory import release_freed_memory

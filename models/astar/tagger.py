@@ -20,8 +20,8 @@ from ml_collections import ConfigDict
 
 from ccg.categories import Category, Functor, is_modifier, parse_category
 from ccg.search.astar.agenda import Supertags, prune
-from models.astar.packing import batches, layout_for
 from models.astar.words import encoder_config, restore_featurizer
+from models.layers.batching import batches, layout_for
 from models.layers.biaffine import REACH, head_scores
 from models.layers.dropout import dropout
 from models.layers.encoder import PAD, Encoder, Featurizer

@@ -15,14 +15,15 @@ from ccg.search.cky import chart as cky
 from ccg.search.cky import loglinear
 from ccg.search.shift_reduce import beam as beam_search
 from ccg.search.shift_reduce.transitions import (
+    BinarySteps,
     Candidates,
     Frontier,
     binary_options,
     legal_actions,
     observe,
 )
-from ccg.search.tables import RULES_PER_PAIR, RuleTables
 from ccg.semantics.grammar import FIRST_UNARY
+from ccg.semantics.signs import RULES_PER_PAIR, SignTables
 from models.cky.teacher import Rows, Teacher
 from models.stage_one import Hypothesis
 
@@ -30,7 +31,7 @@ from models.stage_one import Hypothesis
 @functools.partial(jax.jit, static_argnames="beam")
 def _look(
     state: beam_search.State,
-    tables: RuleTables,
+    tables: SignTables,
     candidates: Candidates,
     stops: jax.Array,
     beam: int,
@@ -43,7 +44,7 @@ def _look(
 @functools.partial(jax.jit, static_argnames="beam", donate_argnames="state")
 def _advance(
     state: beam_search.State,
-    tables: RuleTables,
+    tables: SignTables,
     candidates: Candidates,
     stops: jax.Array,
     scores: jax.Array,
@@ -94,7 +95,7 @@ class TeacherShiftReduce(Teacher):
         return [self.from_path(path, entry_fn) for path in paths]
 
     def _rule_scores(
-        self, leaves: cky.Leaves, frontier: Frontier, legal: np.ndarray, options: np.ndarray
+        self, leaves: cky.Leaves, frontier: Frontier, legal: np.ndarray, options: BinarySteps
     ) -> np.ndarray:
         """[W, R + U] The edge scores of the legal rules, through a chart of the top two trees."""
         size, (slots, actions) = len(legal), np.nonzero(legal)
@@ -107,9 +108,9 @@ class TeacherShiftReduce(Teacher):
                 frontier.concept[:, depth],
             )
             items[depth, :, : cky.WANTS] = np.stack(columns, axis=1)
-        is_unary, packed = actions >= RULES_PER_PAIR, options[slots, actions % RULES_PER_PAIR]
-        head = np.where(is_unary | (packed & 1 == 1), slots, size + slots)
-        rule = np.where(is_unary, FIRST_UNARY + actions - RULES_PER_PAIR, packed >> 1 & 15)
+        is_unary, option = actions >= RULES_PER_PAIR, (slots, actions % RULES_PER_PAIR)
+        head = np.where(is_unary | options.from_top[option], slots, size + slots)
+        rule = np.where(is_unary, FIRST_UNARY + actions - RULES_PER_PAIR, options.rule[option])
         children = np.where(is_unary, slots, size + slots), np.where(is_unary, -1, slots)
         chart = cky.Chart(
             items.reshape(-1, 5),

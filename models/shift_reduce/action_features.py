@@ -10,10 +10,10 @@ import jax
 import jax.numpy as jnp
 
 from ccg.search.shift_reduce.transitions import SHIFT, Frontier, binary_options
-from ccg.search.tables import RuleTables
 from ccg.semantics.grammar import FIRST_UNARY, OPEN
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
 from ccg.semantics.proposals import Fields, Origin
+from ccg.semantics.signs import SignTables
 from models.layers.frozen import Frozen
 from models.shift_reduce.lexical import TemplateArrays
 
@@ -23,7 +23,7 @@ Features = dict[str, list[tuple]]
 class Constants(NamedTuple):
     """The arrays of an `Inventory` that the network reads, and in training any frozen layers."""
 
-    tables: RuleTables
+    tables: SignTables
     templates: TemplateArrays
     searched: TemplateArrays
     syntax: jax.Array
@@ -72,8 +72,7 @@ def shift_features(
 
 def binary_features(constants: Constants, tags: jax.Array, frontier: Frontier) -> Features:
     """Of the binary rules [..., R] over the top two trees."""
-    packed = binary_options(constants.tables, frontier)
-    rule, from_top = packed >> 1 & 15, packed & 1 == 1
+    _, rule, from_top = binary_options(constants.tables, frontier)
 
     def of_head(values: jax.Array, head: jax.Array = from_top) -> jax.Array:
         return jnp.where(head, values[..., :1], values[..., 1:2])

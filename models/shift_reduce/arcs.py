@@ -14,7 +14,7 @@ import numpy as np
 from flax import nnx
 
 from ccg.search.shift_reduce.transitions import Frontier
-from ccg.search.tables import NONE
+from ccg.semantics.signs import NONE
 from models.layers.biaffine import REACH, head_scores, offsets
 from models.layers.dropout import dropout
 from models.layers.products import product

@@ -18,9 +18,9 @@ from flax import nnx
 from ml_collections import ConfigDict
 
 from ccg.search.shift_reduce.transitions import VISIBLE, Candidates, Frontier
-from ccg.search.tables import NONE
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
 from ccg.semantics.proposals import Fields
+from ccg.semantics.signs import NONE
 from models.amr.neural_stage_two import Decider, Labels
 from models.layers.dropout import dropout
 from models.layers.encoder import PAD, Encoder, EncoderConfig, Featurizer

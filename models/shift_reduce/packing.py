@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ccg.semantics.proposals import MAX_PROPOSALS, Fields
-from models.layers.batching import Layout, lay_out
+from models.layers.batching import ROW_LENGTHS, Layout, lay_out
 from models.layers.encoder import Featurizer
 from models.runtime.devices import batch_scale
 from models.shift_reduce.network import Tokens
 from models.stage_one import Proposed
 
 BATCH_TOKENS = 1024
-ROW_LENGTHS = (64, 256)
 
 
 def by_length(lengths: Sequence[int]) -> Iterator[Layout]:

@@ -15,8 +15,8 @@ from ccg.errors import CcgError
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search.shift_reduce import beam as beam_search
-from ccg.search.tables import ROOT
 from ccg.semantics.inventory import Inventory
+from ccg.semantics.signs import ROOT
 from models.amr.neural_stage_two import Labels, NeuralStageTwo
 from models.layers.arguments import Packed
 from models.layers.batching import Layout, first_fit

@@ -20,9 +20,9 @@ from ccg.search.shift_reduce.transitions import (
     binary_options,
     log_probabilities,
 )
-from ccg.search.tables import NONE
 from ccg.semantics.grammar import FIRST_UNARY
 from ccg.semantics.inventory import Inventory
+from ccg.semantics.signs import NONE
 from models.layers.arguments import Packed
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
@@ -42,7 +42,7 @@ def regrets(
     assert context.arcs is not None
     entries, arcs = context.shifts.bias[frontier.position], context.arcs.scores
     top, second = frontier.head[..., :1], frontier.head[..., 1:2]
-    from_top = binary_options(constants.tables, frontier) & 1 == 1
+    from_top = binary_options(constants.tables, frontier).from_top
     dependent, head = jnp.where(from_top, second, top), jnp.where(from_top, top, second)
     lost = arcs[dependent, head % arcs.shape[1]] - arcs.max(axis=1)[dependent]
     unary = jnp.zeros((*top.shape[:-1], constants.tables.unary.shape[1]))

@@ -13,9 +13,10 @@ from ccg.amr.grammar import AmrGrammar
 from ccg.amr.proposals import WordTable
 from ccg.errors import CcgError, FormatError
 from ccg.lexicon import Entry, Lexeme, Lexicon
-from ccg.search.tables import ATTRIBUTES
+from ccg.search.tables import steps_of
 from ccg.semantics.grammar import FIRST_UNARY, Action, UnaryRule
 from ccg.semantics.inventory import Inventory, count_lexemes
+from ccg.semantics.signs import ATTRIBUTES
 from ccg.textio import write_atomically
 from models.amr.neural_stage_two import Labels
 from training.amr.alignment.oracle import gold_resolution
@@ -86,8 +87,8 @@ def _searchable(lessons: Iterable[Lesson], inventory: Inventory) -> Iterator[Les
                 sign = tables.unary.item(stack.pop(), action - FIRST_UNARY)
             else:
                 right, left = stack.pop(), stack.pop()
-                options = tables.binary[left, right].tolist()
-                sign = next((packed >> 5 for packed in options if packed >> 1 & 15 == action), 0)
+                steps = steps_of(tables.rules, left, right)
+                sign = next((made for made, rule, _ in steps if rule == action), 0)
             stack.append(sign)
         if stack[-1]:
             yield lesson

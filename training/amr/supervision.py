@@ -14,9 +14,9 @@ from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
 from ccg.search.cky import chart as cky
 from ccg.search.cky import trees as forest
-from ccg.search.tables import ROOT
 from ccg.semantics.grammar import Action
 from ccg.semantics.inventory import Inventory
+from ccg.semantics.signs import ROOT
 from ccg.textio import write_atomically
 from models.amr.neural_stage_two import Labels
 from models.astar.parser import SyntaxParser

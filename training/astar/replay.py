@@ -15,8 +15,8 @@ from ccg.search.astar.agenda import kernel
 from ccg.search.astar.forest import NODE_FIELDS, Nodes
 from ccg.search.astar.rule_table import NONE
 from models.astar.global_model import TreeScorer
-from models.astar.packing import round_up
 from models.astar.tree_lstm import Context, Weights, node_inputs, unit
+from models.layers.batching import round_up
 
 CHUNK = 64
 MIN_ROWS = 1024

@@ -14,11 +14,11 @@ from ccg.search.astar.forest import Limits
 from ccg.search.astar.local import local_search
 from ccg.search.astar.violations import ViolationSearch, forgive
 from models.astar.global_model import GlobalModel, TreeScorer
-from models.astar.packing import ROW, split
 from models.astar.parser import SyntaxParser
 from models.astar.tagger import Tagging
 from models.astar.tree_lstm import Tokens, TreeNetwork
 from models.astar.words import fit_featurizer
+from models.layers.batching import ROW, split
 from models.runtime.devices import device_count, replicate
 from training.astar.replay import gradients, record
 from training.core.loop import make_optimizer, progress, run_epochs

@@ -14,8 +14,8 @@ from ml_collections import ConfigDict
 
 from ccg.english.tokenizer import tokenize
 from ccg.textio import read_lines
-from models.astar.packing import ROW
 from models.astar.tagger import Tagger, Tagging
+from models.layers.batching import ROW
 from models.runtime.storage import ModelFolder, save_model
 from training.core.loop import report
 from training.core.workdir import Workdir

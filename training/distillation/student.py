@@ -15,10 +15,9 @@ import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
-from models.astar.packing import ROW
 from models.astar.tagger import Tagger, TaggerNetwork
 from models.astar.words import dictionary_entry, fit_featurizer
-from models.layers.batching import pack
+from models.layers.batching import ROW, pack
 from models.layers.encoder import PAD, word_shape
 from training.core.loop import make_optimizer
 from training.distillation.teacher import fit, shuffled

@@ -12,9 +12,8 @@ from ml_collections import ConfigDict
 
 from ccg.categories import Category
 from ccg.errors import CcgError
-from models.astar.packing import ROW
 from models.astar.tagger import Tagger, TaggerNetwork
-from models.layers.batching import pack
+from models.layers.batching import ROW, pack
 from models.layers.encoder import Featurizer
 from models.layers.transformer import load_pretrained
 from training.core.loop import make_optimizer, progress

@@ -11,10 +11,11 @@ import numpy as np
 
 from ccg.lexicon import Entry
 from ccg.search.shift_reduce.transitions import SHIFT, TREE_FIELDS, VISIBLE, Frontier
-from ccg.search.tables import NONE, RULES_PER_PAIR
+from ccg.search.tables import steps_of
 from ccg.semantics.grammar import FIRST_UNARY, Action
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.proposals import Fields
+from ccg.semantics.signs import NONE, RULES_PER_PAIR
 from models.shift_reduce.form_embedding import NO_MEANING, MeaningGraph
 from models.stage_one import Proposed
 from training.amr.answers import NO_ANSWERS
@@ -103,12 +104,11 @@ def generate(
                 new = right._replace(sign=tables.unary.item(right.sign, action - FIRST_UNARY))
             else:
                 right, left = stack.pop(), stack.pop()
-                options = tables.binary[left.sign, right.sign].tolist()
-                chosen = [packed >> 1 & 15 for packed in options].index(action), 0, 0
-                head, other = (right, left) if options[chosen[0]] & 1 else (left, right)
-                new = _Tree(
-                    options[chosen[0]] >> 5, head.head, head.concept, other.concept, left.start
-                )
+                steps = steps_of(tables.rules, left.sign, right.sign)
+                chosen = [rule for _, rule, _ in steps].index(action), 0, 0
+                sign, _, from_right = steps[chosen[0]]
+                head, other = (right, left) if from_right else (left, right)
+                new = _Tree(sign, head.head, head.concept, other.concept, left.start)
             if graph is not None:
                 if isinstance(action, Entry):
                     meaning = graph.shift(action)

@@ -12,8 +12,8 @@ from ccg.search.shift_reduce.transitions import (
     legal_actions,
     log_probabilities,
 )
-from ccg.search.tables import ROOT, RULES_PER_PAIR
 from ccg.semantics.proposals import MAX_NAME_TOKENS
+from ccg.semantics.signs import ROOT, RULES_PER_PAIR
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
 from models.shift_reduce.lexical import Entries, unpack_fields
@@ -82,8 +82,8 @@ def arc_likelihoods(constants: Constants, arcs: Arcs, tokens: Tokens, rows: jax.
     def score(dependent: jax.Array, head: jax.Array, is_made: Any) -> jax.Array:
         return jnp.where(is_made, arcs.scores[dependent, head % arcs.scores.shape[1]], 0)
 
-    options = binary_options(constants.tables, frontier)
-    from_top = options[jnp.arange(len(rows)), action.clip(0, RULES_PER_PAIR - 1)] & 1 == 1
+    options = binary_options(constants.tables, frontier).from_top
+    from_top = options[jnp.arange(len(rows)), action.clip(0, RULES_PER_PAIR - 1)]
     is_binary = (action >= 0) & (action < RULES_PER_PAIR)
     total = score(jnp.where(from_top, second, top), jnp.where(from_top, top, second), is_binary)
     made = constants.tables.unary[frontier.sign[:, 0], (action - RULES_PER_PAIR).clip(0)]

@@ -7,8 +7,8 @@ import jax
 import numpy as np
 
 from ccg.search.shift_reduce.transitions import SHIFT, Frontier
-from ccg.search.tables import RULES_PER_PAIR
 from ccg.semantics.proposals import Fields
+from ccg.semantics.signs import RULES_PER_PAIR
 from models.shift_reduce.action_embedding import feature_keys
 from models.shift_reduce.action_features import (
     Constants,

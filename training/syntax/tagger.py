@@ -16,10 +16,9 @@ from ccg.categories import Category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
 from ccg.search.astar.agenda import Supertags, starts
-from models.astar.packing import ROW
 from models.astar.tagger import Tagger, TaggerNetwork
 from models.astar.words import fit_featurizer
-from models.layers.batching import pack
+from models.layers.batching import ROW, pack
 from models.runtime.devices import shard
 from training.core.loop import make_optimizer, progress, run_epochs
 from training.core.workdir import Workdir

@@ -156,7 +156,7 @@ def fit(stages: Stages) -> tuple[SyntaxParser, dict[str, float]]:
     table = RuleTable(make_grammar(config.grammar, corpus.train), stages.tags)
     report(
         f"{len(corpus.train)} training sentences, {len(table.tags)} supertags, "
-        f"{len(table.categories)} categories, {len(table.rules.rows)} rule instances"
+        f"{len(table.categories)} categories"
     )
     parser = SyntaxParser(config, stages.tagger(), table)
     facts: dict[str, float] = {}

@@ -23,6 +23,7 @@ from ccg.search.astar.agenda import (
 )
 from ccg.search.astar.outside import NO_CHART, Chart, inside_costs, outside_costs
 from ccg.search.astar.rule_table import LEAF_FORM, LEAF_KIND, NONE, Rules
+from ccg.search.tables import END, HEAD, RESULT, RULE
 
 Array = TypeVar("Array")
 
@@ -338,7 +339,7 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
 
     Returns False, with nothing changed, if there is no room for them.
     """
-    first, rows, allowed, _ = rules
+    (first, made_by), kinds, forms, allowed, _ = rules
     state, items, lists = forest.state[0], forest.items, forest.lists
     item, made = items[index], state.made
     for side in range(3):  # Alone, with what follows, with what precedes.
@@ -348,10 +349,11 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
             left, right = items[a], items[b]
             other = NONE if side == 0 else right.after if side == 1 else left.before
             row = first[left.category, right.category if side else len(first)]
-            while row != NONE:
-                rule = rows[row]
-                row = NONE if rule.last else row + 1
-                if allowed[rule.kind, left.form, right.form] <= min(left.start, 1):
+            while made_by[row, RULE] != END:
+                category, code = made_by[row, RESULT], made_by[row, RULE]
+                from_right = made_by[row, HEAD]
+                row += 1
+                if allowed[kinds[code], left.form, right.form] <= min(left.start, 1):
                     continue
                 if made == len(items):
                     return False
@@ -359,10 +361,10 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
                 new.cost = left.cost + (right.cost if side else 0)
                 new.local = left.local + (right.local if side else 0)
                 new.left, new.right, new.node, new.gold = a, b if side else NONE, NONE, NONE
-                new.code, new.category = rule.code, rule.category
-                new.form, new.kind, new.explored = rule.form, rule.kind, 0
+                new.code, new.category = code, category
+                new.form, new.kind, new.explored = forms[code], kinds[code], 0
                 new.start, new.end = left.start, right.end
-                new.head = right.head if rule.head else left.head
+                new.head = right.head if from_right else left.head
                 new.signature = _find(forest.keys, new)
     item.after, item.before = lists[item.start, 0], lists[item.end, 1]
     lists[item.start, 0] = lists[item.end, 1] = index

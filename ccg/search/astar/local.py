@@ -6,6 +6,7 @@ the chart keeps only the `nbest` cheapest of each.
 >>> from ccg.categories import parse_category as c
 >>> from ccg.search.astar.agenda import prune
 >>> from ccg.search.astar.rule_table import RuleTable
+from ccg.search.tables import END, HEAD, RESULT, RULE
 >>> from ccg.syntax.grammar import CCGBANK
 >>> table = RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
 >>> tags = prune(np.log([[0.9, 0.1], [0.6, 0.4]]), np.array([2]), beta=0, limit=2)
@@ -31,6 +32,7 @@ from ccg.search.astar.agenda import (
     spell,
 )
 from ccg.search.astar.rule_table import JOIN, LEAF_FORM, NONE, Rules
+from ccg.search.tables import END, HEAD, RESULT, RULE
 
 FRAGMENT_COST = 10 * SCALE  # What each further piece of a partial analysis costs.
 CLITIC_FACTOR = 10
@@ -202,7 +204,7 @@ def _search(
     goals: np.ndarray,
 ) -> tuple[int, int, int, int]:
     """Fills `goals`. Returns how many it found, made and explored, and the outcome."""
-    first, rows, allowed, roots = rules
+    (first, made_by), kinds, forms, allowed, roots = rules
     length, nbest = len(lists) - 1, len(goals)
     size = made = explored = found = 0
     for token in range(length):  # A word's next tag joins the agenda when this one leaves it.
@@ -240,30 +242,29 @@ def _search(
                 other = NONE if side == 0 else right.after if side == 1 else left.before
                 row = first[left.category, right.category if side else len(first)]
                 # The i-th and j-th best children have i * j pairs at least as good.
-                if row == NONE or (side and left.rank * right.rank > nbest):
+                if not row or (side and left.rank * right.rank > nbest):
                     continue
                 cost = item.cost + unary
                 if side:
                     clitic = right.end - right.start == 1 and clitics[offset + right.start]
                     cost = attachment * (right.head - left.head) * (CLITIC_FACTOR if clitic else 1)
                     cost += left.cost + right.cost
-                while row != NONE:
-                    rule = rows[row]
-                    row = NONE if rule.last else row + 1
-                    if allowed[rule.kind, left.form, right.form] <= min(left.start, 1):
+                while made_by[row, RULE] != END:
+                    category, code = made_by[row, RESULT], made_by[row, RULE]
+                    from_right = made_by[row, HEAD]
+                    row += 1
+                    if allowed[kinds[code], left.form, right.form] <= min(left.start, 1):
                         continue
                     if made == len(items):
                         return found, made, explored, FULL
-                    slot = _claim(
-                        slots, left.start, right.end, rule.category, rule.form, cost, nbest
-                    )
+                    slot = _claim(slots, left.start, right.end, category, forms[code], cost, nbest)
                     if slot == NONE:
                         continue
                     new = items[made]
                     new.cost, new.left, new.right = cost, a, b if side else NONE
-                    new.code, new.category, new.form = rule.code, rule.category, rule.form
+                    new.code, new.category, new.form = code, category, forms[code]
                     new.start, new.end, new.slot = left.start, right.end, slot
-                    new.head = right.head if rule.head else left.head
+                    new.head = right.head if from_right else left.head
                     size, made = push(heap, size, cost, made), made + 1
     return found, made, explored, NO_PARSE
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from ccg.search.astar.agenda import INFINITE, Supertags, kernel, signature
 from ccg.search.astar.rule_table import LEAF_FORM, NONE, Rules
+from ccg.search.tables import END, RESULT, RULE
 from ccg.syntax.grammar import RULE_CLASSES
 
 _TYPE_CHANGE = RULE_CLASSES.index("un")
@@ -104,7 +105,7 @@ def _fill(
     edges: np.ndarray,
 ) -> tuple[int, int]:
     """CKY over the subtrees that cost at most `bound`. Returns the entries and edges, or NONE."""
-    first, rows, allowed, _ = rules
+    (first, made_by), kinds, forms, allowed, _ = rules
     length, size, count, steps = len(cells) - 1, 0, 0, _STEPS_PER_EDGE * len(edges)
     for width in range(1, length + 1):
         for start in range(length - width + 1):
@@ -131,16 +132,16 @@ def _fill(
                             break
                         steps -= 1
                         row = first[left.category, len(first) if unary else right.category]
-                        while row != NONE:
-                            rule = rows[row]
-                            row = NONE if rule.last else row + 1
-                            if allowed[rule.kind, left.form, right.form] <= min(start, 1):
+                        while made_by[row, RULE] != END:
+                            category, code = made_by[row, RESULT], made_by[row, RULE]
+                            row += 1
+                            if allowed[kinds[code], left.form, right.form] <= min(start, 1):
                                 continue
-                            if unary and (rule.kind == _TYPE_CHANGE) != (split == end):
+                            if unary and (kinds[code] == _TYPE_CHANGE) != (split == end):
                                 continue
                             if max(size, count) == len(edges) or steps < 0:
                                 return NONE, NONE
-                            category, form = rule.category, rule.form
+                            form = forms[code]
                             size = _enter(entries, size, places, start, end, category, form, cost)
                             edges[count, 0], edges[count, 1] = places[category, form], a
                             edges[count, 2] = NONE if unary else b

@@ -4,9 +4,10 @@ A tree is its *codes* in shift-reduce order: `~tag` for a leaf, and for a rule i
 `RuleTable.steps`.
 
 >>> from ccg.categories import parse_category as c
+>>> from ccg.search.tables import steps_of
 >>> from ccg.syntax.grammar import CCGBANK
 >>> table = RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
->>> ba = table.rules.rows["code"][table.rules.first[0, 1]]
+>>> [(_, ba, _)] = steps_of(table.rules.tables, 0, 1)
 >>> table.derivation([~0, ~1, ba], ["Time", "flies"]).category
 S[dcl]
 """
@@ -22,6 +23,7 @@ from ccg.categories import Category, Conjunct, Functor, atoms, strip
 from ccg.derivation import FRAGMENT, Derivation
 from ccg.errors import CcgError
 from ccg.rules import FRAGMENTS, LEFT_PUNCTUATION, LEXICAL
+from ccg.search.tables import ALONE, RuleTables, tabulate
 from ccg.syntax.grammar import RULE_CLASSES, Grammar, Step, normal_form, unary_normal_form
 from ccg.syntax.treebank import MARKS
 
@@ -33,34 +35,22 @@ NEVER, AT_START, ANYWHERE = 0, 1, 2
 MAX_CATEGORIES = 6000
 UNARY_KINDS = ("un", "ftr", "btr")
 
-# `kind` indexes RULE_CLASSES. Kinds that the normal form cannot tell apart share a `form`.
-RULE = np.dtype(
-    [
-        ("code", "i4"),
-        ("category", "i2"),
-        ("kind", "i1"),
-        ("form", "i1"),
-        ("head", "i1"),
-        ("last", "?"),
-    ],
-    align=True,
-)
-
 
 class Rules(NamedTuple):
     """What the compiled searches read. There are C categories, K kinds and F forms.
 
     Attributes:
-      first: [C, C + 1] The first row for a left and a right category, or NONE. The last column is
-        for unary rules. The other rows for the pair follow, up to one marked `last`.
-      rows: RULE records.
+      tables: What the rules make of each category and pair. A step's rule is its code.
+      kinds: [codes] Each code's kind of rule, as an index of `RULE_CLASSES`.
+      forms: [codes] Its form. Kinds that the normal form cannot tell apart share one.
       allowed: [K, F, F] Where a kind of rule may take children of two forms. A step that starts
         at token `start` is in normal form if its entry exceeds `min(start, 1)`.
       roots: [C, F] What may span the sentence.
     """
 
-    first: np.ndarray
-    rows: np.ndarray
+    tables: RuleTables
+    kinds: np.ndarray
+    forms: np.ndarray
     allowed: np.ndarray
     roots: np.ndarray
 
@@ -153,17 +143,17 @@ class RuleTable:
         self._codes = {step[:2] + (step.head,): code for code, step in enumerate(self.steps)}
         self._decoding = [(s.category, s.rule, s.kind in UNARY_KINDS, s.head) for s in self.steps]
         self.forms, allowed = _normal_form_tables()
-        size = len(self.categories)
-        rows: list[tuple] = []
-        first = np.full((size, size + 1), NONE, np.int32)
-        for given, steps in found.items():
-            first[self.ids[given[0]], self.ids[given[1]] if given[1:] else size] = len(rows)
-            for step in steps:
-                kind, code = RULE_CLASSES.index(step.kind), self._codes[step[:2] + (step.head,)]
-                category, last = self.ids[step.category], step is steps[-1]
-                rows.append((code, category, kind, self.forms[kind], step.head, last))
+        numbered = {
+            (self.ids[given[0]], self.ids[given[1]] if given[1:] else ALONE): [
+                (self.ids[s.category], self._codes[s.category, s.rule, s.head], s.head)
+                for s in steps
+            ]
+            for given, steps in found.items()
+        }
+        kinds = np.array([0, *(RULE_CLASSES.index(step.kind) for step in self.steps[1:])], np.int8)
         roots = np.array([[grammar.is_root(c)] * allowed.shape[1] for c in self.categories])
-        self.rules = Rules(first, np.array(rows, RULE), allowed, roots)
+        tables = tabulate(numbered, len(self.categories))
+        self.rules = Rules(tables, kinds, self.forms[kinds].astype(np.int8), allowed, roots)
 
     def with_roots(self, roots: Iterable[Category]) -> Rules:
         """The tables with other root categories."""

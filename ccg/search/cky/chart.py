@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from ccg.search import tables as rule_tables
 from ccg.search.cky.loglinear import LogLinear, inner_loop, score_row
-from ccg.search.tables import ROOT, RULES_PER_PAIR, RuleTables
 from ccg.semantics.grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
+from ccg.semantics.signs import ROOT, SignTables
 
 LEAF = -1  # The rule of an edge that is a lexical entry.
 # What the scorer sees of an edge. The H atoms of the head leaf and of the other leaf follow.
@@ -58,7 +59,7 @@ class Constraint(NamedTuple):
     bonus: np.ndarray
 
     @classmethod
-    def free(cls, length: int, tables: RuleTables) -> "Constraint":
+    def free(cls, length: int, tables: SignTables) -> "Constraint":
         unary = np.zeros((length, tables.unary.shape[1]), np.int64)
         return cls(unary, np.full(length, -2), np.zeros((length + 1, length + 1)))
 
@@ -148,7 +149,7 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
 
 
 class _Task(NamedTuple):
-    tables: RuleTables
+    tables: SignTables
     leaves: Leaves
     scorer: LogLinear
     constraint: Constraint
@@ -171,23 +172,20 @@ def _from_below(
         if leaf[START] == start and leaf[END] == end
     ]
     row = np.zeros(_FIXED + 2 * leaves.atoms.shape[1], np.int64)
-    binary, bonus, top = tables.binary, constraint.bonus[start, end], -np.inf
+    (first, steps), bonus, top = tables.rules, constraint.bonus[start, end], -np.inf
     for split in range(start + 1, end):
         for left in range(cells[start, split, 0], cells[start, split, 1]):
             for right in range(cells[split, end, 0], cells[split, end, 1]):
                 below = best[left] + best[right]
-                for option in range(RULES_PER_PAIR if below > top - margin else 0):
-                    packed = np.int64(binary[items[left, SIGN], items[right, SIGN], option])
-                    if not packed:
-                        break
-                    rule, head = packed >> 1 & 15, items[right if packed & 1 else left, HEAD]
+                at = first[items[left, SIGN], items[right, SIGN]] if below > top - margin else 0
+                while steps[at, 1] != rule_tables.END:
+                    sign, rule = np.int64(steps[at, 0]), np.int64(steps[at, 1])
+                    head, at = items[right if steps[at, 2] else left, HEAD], at + 1
                     wants = _wants(leaves, constraint, items, rule, left, right)
                     if wants >= 0:
                         _describe(row, leaves, items, rule, left, right, head)
                         own = score_row(scorer, row) + bonus
-                        found.append(
-                            (below + own, own, packed >> 5, head, wants, rule, left, right)
-                        )
+                        found.append((below + own, own, sign, head, wants, rule, left, right))
                         top = max(top, below + own)
     return found
 
@@ -229,7 +227,7 @@ def _group(found: list[_Candidate], beam: int) -> tuple[list[int], np.ndarray]:
 
 @numba.njit(cache=True, nogil=True)
 def parse(
-    tables: RuleTables,
+    tables: SignTables,
     leaves: Leaves,
     scorer: LogLinear,
     constraint: Constraint,

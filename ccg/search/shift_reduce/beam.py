@@ -22,7 +22,7 @@ from ccg.search.shift_reduce.transitions import (
     observe,
     transition,
 )
-from ccg.search.tables import ROOT, RuleTables
+from ccg.semantics.signs import ROOT, SignTables
 
 ACTIONS_PER_TOKEN = 4  # A shift, a binary rule, and a unary rule after each.
 
@@ -84,7 +84,7 @@ def _merge(scores: jax.Array, signatures: jax.Array) -> jax.Array:
 
 def advance(
     state: State,
-    tables: RuleTables,
+    tables: SignTables,
     candidates: Candidates,
     stops: jax.Array,
     score_fn: ScoreFn,
@@ -122,7 +122,7 @@ def advance(
 
 
 def search(
-    tables: RuleTables,
+    tables: SignTables,
     candidates: Candidates,
     origins: jax.Array,
     stops: jax.Array,
@@ -141,7 +141,7 @@ def search(
 
 
 def count_operations(
-    state: State, tables: RuleTables, candidates: Candidates, stops: jax.Array
+    state: State, tables: SignTables, candidates: Candidates, stops: jax.Array
 ) -> jax.Array:
     """[B] How many actions a finished search applied to a configuration: the legal ones of each."""
     rows = jnp.broadcast_to(jnp.arange(len(state.items)), state.scores.T.shape)

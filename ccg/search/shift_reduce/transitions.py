@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from ccg.search.tables import NONE, ROOT, RULES_PER_PAIR, RuleTables
+from ccg.search.tables import HEAD, RESULT, RULE
 from ccg.semantics.grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
+from ccg.semantics.signs import NONE, ROOT, RULES_PER_PAIR, SignTables
 
 SHIFT = -1  # The rule of an item that was shifted.
 VISIBLE = 3  # How many trees of the stack a scorer sees.
@@ -36,7 +37,7 @@ class Item(NamedTuple):
       choice: The candidate that was shifted.
       previous: The row of the configuration before that action.
       meaning: A hash of the tree's entries and attachments. Trees that differ only in the order
-        of their modifiers have the same hash; trees with different meanings have different ones.
+        of modifiers that commute have the same hash; other meanings have other hashes.
       signature: A hash of all that scorers, rules and the final meaning can depend on.
     """
 
@@ -101,12 +102,29 @@ def observe(stack: tuple[Item, ...], stop: jax.Array) -> Frontier:
     return Frontier(*trees, top.end, stop - top.end, top.rule >= FIRST_UNARY)  # type: ignore[call-arg]
 
 
-def binary_options(tables: RuleTables, frontier: Frontier) -> jax.Array:
-    """[..., R] The packed entries of `tables.binary` for the top two trees."""
-    return tables.binary[frontier.sign[..., 1], frontier.sign[..., 0]]
+class BinarySteps(NamedTuple):
+    """Binary steps: the sign that each makes, its rule, and whether the top tree is its head.
+
+    Where there is no such step, all three are 0.
+    """
+
+    sign: Any
+    rule: Any
+    from_top: Any
 
 
-def legal_actions(tables: RuleTables, candidates: Candidates, frontier: Frontier) -> jax.Array:
+def _binary_step(tables: SignTables, left: Any, right: Any, option: Any) -> BinarySteps:
+    steps = tables.rules.steps[tables.rules.first[left, right] + option]
+    return BinarySteps(steps[..., RESULT], steps[..., RULE].clip(0), steps[..., HEAD] == 1)
+
+
+def binary_options(tables: SignTables, frontier: Frontier) -> BinarySteps:
+    """[..., R] The steps that may combine the top two trees."""
+    top, second = frontier.sign[..., :1], frontier.sign[..., 1:2]
+    return _binary_step(tables, second, top, jnp.arange(RULES_PER_PAIR))
+
+
+def legal_actions(tables: SignTables, candidates: Candidates, frontier: Frontier) -> jax.Array:
     """[..., K + R + U] Unary rules do not chain, and only a whole sentence becomes the root."""
     lengths = candidates.length[frontier.position]
     shifts = (lengths > 0) & (lengths <= frontier.remaining[..., None])
@@ -115,7 +133,7 @@ def legal_actions(tables: RuleTables, candidates: Candidates, frontier: Frontier
     unary = (
         (made != NONE) & ~frontier.after_unary[..., None] & ((made != ROOT) | is_whole[..., None])
     )
-    return jnp.concatenate([shifts, binary_options(tables, frontier) != 0, unary], axis=-1)
+    return jnp.concatenate([shifts, binary_options(tables, frontier).sign != NONE, unary], axis=-1)
 
 
 def log_probabilities(logits: jax.Array, legal: jax.Array) -> jax.Array:
@@ -135,7 +153,7 @@ def mix(*values: jax.Array | int) -> jax.Array:
 
 
 def transition(
-    tables: RuleTables,
+    tables: SignTables,
     candidates: Candidates,
     stack: tuple[Item, ...],
     row: jax.Array,
@@ -169,12 +187,16 @@ def transition(
         meaning=mix(at - origin, choice),
         signature=top.signature,
     )
-    packed = tables.binary[second.sign, top.sign, jnp.clip(action - shifts, 0, RULES_PER_PAIR - 1)]
-    rule, from_top = packed >> 1 & 15, packed & 1 == 1
-    functor = jnp.where(rule < OPEN, jnp.where(rule & 1 == 1, top.sign, second.sign), -rule)
-    attachment = mix(second.head - origin, top.head - origin, functor)
+    option = jnp.clip(action - shifts, 0, RULES_PER_PAIR - 1)
+    sign, rule, from_top = _binary_step(tables, second.sign, top.sign, option)
+    functor = jnp.where(rule < OPEN, jnp.where(rule & 1 == 1, top.sign, second.sign), sign)
+    heads = second.head - origin, top.head - origin
+    attachment = mix(*heads, jnp.where(rule < OPEN, functor, -rule))
+    # A sum forgets the order in which its terms were added, and a hash of them does not.
+    summed = second.meaning + top.meaning + jnp.where(rule >= ABSORB_RIGHT, 0, attachment)
+    is_unordered = tables.commutes[functor] | (rule >= ABSORB_RIGHT)
     combined = top._replace(
-        sign=packed >> 5,
+        sign=sign,
         head=jnp.where(from_top, top.head, second.head),
         concept=jnp.where(from_top, top.concept, second.concept),
         attached=jnp.where(from_top, second.concept, top.concept),
@@ -182,14 +204,15 @@ def transition(
         below=second.below,
         depth=second.depth,
         rule=rule,
-        meaning=second.meaning + top.meaning + jnp.where(rule >= ABSORB_RIGHT, 0, attachment),
+        meaning=jnp.where(is_unordered, summed, mix(second.meaning, top.meaning, rule)),
         signature=third.signature,
     )
     unary = jnp.maximum(action - shifts - RULES_PER_PAIR, 0)
+    made, marked = tables.unary[top.sign, unary], top.meaning + mix(top.head - origin, unary, 0, 0)
     changed = top._replace(
-        sign=tables.unary[top.sign, unary],
+        sign=made,
         rule=FIRST_UNARY + unary,
-        meaning=top.meaning + mix(top.head - origin, unary, 0, 0),
+        meaning=jnp.where(tables.commutes[made], marked, mix(marked)),
         signature=second.signature,
     )
     is_shift, is_binary = action < shifts, action < shifts + RULES_PER_PAIR

@@ -16,8 +16,9 @@ from ccg.search.astar.forest import Limits, Nodes
 from ccg.search.astar.global_search import GlobalSearch
 from ccg.search.astar.local import local_search
 from ccg.search.astar.rerank import rerank
-from ccg.search.astar.rule_table import NONE, RuleTable
+from ccg.search.astar.rule_table import RuleTable
 from ccg.search.astar.violations import ViolationSearch, forgive
+from ccg.search.tables import steps_of
 from ccg.syntax.grammar import (
     CCGBANK,
     RULE_CLASSES,
@@ -142,13 +143,9 @@ def test_the_random_problems_are_hard_enough():
 
 
 def test_the_table_holds_what_the_grammar_gives(table):
-    first, rows = table.rules.first, table.rules.rows
     common = list(enumerate(table.categories[:120]))
     for (a, left), (b, right) in itertools.product(common, repeat=2):
-        found, row = [], first[a, b]
-        while row != NONE:
-            found.append(table.steps[rows["code"][row]])
-            row = NONE if rows["last"][row] else row + 1
+        found = [table.steps[code] for _, code, _ in steps_of(table.rules.tables, a, b)]
         assert found == [s for s in CCGBANK.binary(left, right) if s.category in table.ids]
 
 

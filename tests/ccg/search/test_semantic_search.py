@@ -16,8 +16,8 @@ from ccg.search.cky import loglinear
 from ccg.search.cky import trees as forest
 from ccg.search.shift_reduce import beam
 from ccg.search.shift_reduce.transitions import SHIFT, Candidates, binary_options, log_probabilities
-from ccg.search.tables import ATTRIBUTES, ROOT, compile_rules
 from ccg.semantics.grammar import FIRST_UNARY, Sign, UnaryRule, combine
+from ccg.semantics.signs import ATTRIBUTES, ROOT, compile_rules
 
 ROLE, A = ":<e,<e,t>>", "a:<id,<<e,t>,e>> na:id"
 X, F = "(lambda $9:e (and:<t*,t>", "(lambda $0:<e,t>"
@@ -114,7 +114,7 @@ def beam_search(sentences, size):
     def score_fn(frontier, legal):
         head = jnp.where(frontier.sign[..., 1] > 0, frontier.position - frontier.head[..., 1], 0)
         row = jnp.asarray(WEIGHTS)[frontier.sign[..., 0], head]
-        binary = jnp.take_along_axis(row, binary_options(tables, frontier) >> 1 & 15, axis=-1)
+        binary = jnp.take_along_axis(row, binary_options(tables, frontier).rule, axis=-1)
         return log_probabilities(
             jnp.concatenate([row[..., RULES:], binary, row[..., FIRST_UNARY:RULES]], -1), legal
         )

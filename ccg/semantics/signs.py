@@ -1,0 +1,137 @@
+"""Numbers the signs that a lexicon can derive, and compiles the grammar's rules over them.
+
+A sign is a category together with how it passes on head words: all that the rules need to know of
+a tree. The searches work on these numbers alone.
+
+Axes: S signs, P templates, A attributes, U unary rules.
+"""
+
+import collections
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccg.categories import Atom, Conjunct, Functor
+from ccg.lexicon import Template, with_attribute
+from ccg.search.tables import ALONE, RuleTables, tabulate
+from ccg.semantics.grammar import (
+    ABSORB_LEFT,
+    ABSORB_RIGHT,
+    ANY_PREDICATE,
+    CLOSE,
+    COMBINATORS,
+    COORDINATOR,
+    EXTEND,
+    FIRST_UNARY,
+    OPEN,
+    PREDICATES,
+    SILENT,
+    Grammar,
+    Sign,
+    combinator,
+    combine,
+    innermost,
+)
+
+NONE = 0  # The sign of nothing: no rule applies to it, and a rule that fails gives it.
+ROOT = 1  # The sign of a finished parse.
+ATTRIBUTES = ("", "sg", "pl")
+RULES_PER_PAIR = 2  # The most binary rules that may combine the same two signs.
+
+
+class SignTables(NamedTuple):
+    """A semantic grammar as the shift-reduce and CKY searches read it.
+
+    Attributes:
+      rules: What each rule makes of each sign and each pair.
+      lexical: [P, A] The sign of a template with a lexeme's attribute.
+      unary: [S, U] The unary steps by their rule, since the network scores every rule at once.
+      commutes: [S] Whether functors with this sign give the same meaning in any order.
+    """
+
+    rules: RuleTables
+    lexical: np.ndarray
+    unary: np.ndarray
+    commutes: np.ndarray
+
+
+def compile_rules(
+    grammar: Grammar, templates: Sequence[Template], composed: Sequence[Sign] = ()
+) -> tuple[SignTables, list[Sign]]:
+    """The tables, and the sign that each index stands for.
+
+    The signs are those of the templates and all that application, coordination and the unary rules
+    make of them. Composition alone would make endlessly many, so it may only give one of those,
+    or one of the `composed` signs.
+    Coordination is of atomic categories, so that no argument is used twice.
+    """
+    signs = [Sign(Atom("-", "")), Sign(grammar.root)]
+    index = {sign: number for number, sign in enumerate(signs)}
+
+    def intern(sign: Sign | None) -> int:
+        if sign is not None and sign not in index:
+            index[sign] = len(signs)
+            signs.append(sign)
+        return NONE if sign is None else index[sign]
+
+    lexical = [
+        [intern(Sign(with_attribute(t.category, a), grammar.sign(t).passes)) for a in ATTRIBUTES]
+        for t in templates
+    ]
+    unary_rules = range(FIRST_UNARY, FIRST_UNARY + len(grammar.unary_rules))
+    unary = [[NONE] * len(unary_rules)] * 2
+    found = collections.defaultdict[tuple[int, int], list](list)
+    by_result, by_argument = (collections.defaultdict[str, list[Sign]](list) for _ in range(2))
+    composable = []
+
+    def record(rule: int, left: Sign, right: Sign, *, known_only: bool = False) -> None:
+        made = combine(rule, left, right)
+        if made is not None and (made[0] in index or not known_only):
+            steps = found[index[left], index[right]]
+            steps[RULES_PER_PAIR - 1 :] = [(intern(made[0]), rule, made[1])]
+
+    def meet(primary: Sign, secondary: Sign) -> None:
+        assert isinstance(primary.category, Functor)
+        degree = secondary.category.arity - primary.category.argument.arity
+        for forward in (True, False):
+            rule = combinator(forward=forward, degree=degree)
+            pair = (primary, secondary) if forward else (secondary, primary)
+            if degree == 0:
+                record(rule, *pair)
+            elif 0 < rule < len(COMBINATORS):
+                composable.append((rule, *pair))
+
+    silent = [signs[intern(Sign(category))] for category in SILENT]
+    coordinator = signs[intern(Sign(COORDINATOR))]
+    for sign in composed:
+        intern(sign)
+    while len(unary) < len(signs):  # Each sign meets the earlier ones; new signs join the end.
+        sign = signs[len(unary)]
+        category = sign.category
+        unary.append([intern(grammar.change(rule, sign)) for rule in unary_rules])
+        by_result[innermost(category)].append(sign)
+        for primary in by_argument[innermost(category)]:
+            meet(primary, sign)
+        if isinstance(category, Functor):
+            wanted = category.argument
+            for name in PREDICATES if wanted is ANY_PREDICATE else [innermost(wanted)]:
+                by_argument[name].append(sign)
+                for secondary in by_result[name]:
+                    meet(sign, secondary)
+        for mark in silent:
+            record(ABSORB_RIGHT, sign, mark)
+            record(ABSORB_LEFT, mark, sign)
+        if isinstance(category, Atom) and grammar.coordinates(category):
+            record(OPEN, coordinator, sign)
+            opened = Sign(Conjunct(Atom(category.name, "")))
+            record(EXTEND, sign, opened)
+            record(CLOSE, sign, opened)
+    for rule, left, right in composable:
+        record(rule, left, right, known_only=True)
+    for number, results in enumerate(unary):
+        if steps := [(made, r, 0) for r, made in zip(unary_rules, results, strict=True) if made]:
+            found[number, ALONE] = steps
+    arrays = np.array(lexical, np.int32), np.array(unary, np.int32)
+    commutes = np.array([grammar.commutes(sign) for sign in signs])
+    return SignTables(tabulate(found, len(signs)), *arrays, commutes), signs
