@@ -98,6 +98,7 @@ class Line:
     mark: str | None = None  # The number or letter of the list item that it starts.
     opens: bool = False  # No sentence runs into it from the line before.
     closes: bool = False  # No sentence runs out of it into the next line.
+    code: bool = False  # It is in a fenced block of code, so its punctuation ends no sentence.
 
 
 class _Break(enum.Enum):
@@ -174,7 +175,7 @@ class _Reader:
         self.labels: collections.deque[str] = collections.deque(maxlen=30)
 
     def read(self, line: Line) -> _Break:
-        """Fills in the line's `indent`, `mark` and `closes`, and judges the break before it."""
+        """Fills in what the line says of itself, and judges the break before it."""
         text = line.text.rstrip()
         margin = _MARGIN.match(text)
         assert margin
@@ -185,7 +186,7 @@ class _Reader:
         if not body or _RULE.fullmatch(body):
             line.indent, line.closes = len(line.text), True
         elif fence or self.in_code or _ALONE.fullmatch(body):
-            line.closes = True
+            line.closes, line.code = True, fence or self.in_code
         kind = _Break.HARD
         if not line.closes:
             if self.previous and quotes == self.quotes and not _MESSAGE.match(body):
@@ -208,12 +209,16 @@ class _Reader:
         first, last = body.split(None, 1)[0], previous.rsplit(None, 1)[-1]
         stopped = _FINAL_STOP.search(last)
         # A line is full if the next word would not have fitted on it.
-        width = self.width if self.wrapped else min(length, self.width or length)
+        width = self.width
+        if not self.wrapped:
+            width = width if _MAX_ITEM < width < length <= _MAX_WRAP else length
         full = 0.8 * width < self.length + 1 + len(first) and self.length <= _MAX_WRAP
-        if _SPEAKER.match(body) and (self.spoken or stopped or not (full or first[0].islower())):
+        small = first[0].islower()
+        spoken = self.spoken and not (small and self.length > 60 and previous[0].isupper())
+        if _SPEAKER.match(body) and (spoken or stopped or not (full or small)):
             return _Break.HARD
         if stopped:  # The punctuation decides, unless the line was left short.
-            short = self.wrapped and not full and not first[0].islower()
+            short = self.wrapped and not full and not small
             return _Break.HARD if short else _Break.SOFT
         last = last.lower() if last.isupper() and len(last) > 2 else last
         dangles = last in _DANGLING or last[-1] in ",;-–—([“\xad"

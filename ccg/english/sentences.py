@@ -67,7 +67,7 @@ _SMILEY = r"(?:[:;=]-?[()DPp]+|<3|[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\u2
 _STOP = re.compile(
     rf"""
     (?=[.!?…。！？:;])
-    (?: (?P<stop>[.!?…。！？]++(?:\ [.!?]++(?![^\s"'”’)]))*+)
+    (?: (?P<stop>[.!?…。！？]++(?:\ [.!?]++(?![^\s"'”’)])){{0,8}}+)
         (?P<closers>(?:["'”’»)\]*_」』]|\ [”»)](?!\S))*+)
         (?:\[\d{{1,3}}(?:[,–-]\ ?\d{{1,3}})*\]|\[[a-z\ ]{{1,20}}\](?!\()|[¹²³⁰⁴-⁹])*+   # Footnotes.
         (?:\ *+{_SMILEY}++(?!\w))*+
@@ -78,7 +78,7 @@ _STOP = re.compile(
     re.VERBOSE,
 )
 _NEXT = re.compile(r"""(\s*+)(["'“‘«(\[*_`¿¡]*+)(\w{0,30})""")
-_OPEN_BRACKET = re.compile(r"""\s(?:\((?!\s)[^()]*|\[[^\[\]]*|`[^`]+)$""")
+_OPEN_BRACKET = re.compile(r"""\s(?:\((?![\s:;])[^()]*|\[[^\[\]]*|`[^`]+)$""")
 _PLAIN_WORDS = re.compile(r"""["'“‘(]?[A-Za-z'’-]*[a-z]["”’)]?""")
 _DOTTED = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]{1,2}")
 _SPACE = re.compile(r"[^\S ]")
@@ -213,7 +213,8 @@ class _Splitter:
         self.offset, self.scanned = self.offset + self.start, max(self.scanned - self.start, 0)
         self.start = 0
         self._skip_marks(numbers=False)
-        yield from self._scan(line.whole)
+        if not line.code:
+            yield from self._scan(line.whole)
         while len(self.text) - self.start > MAX_CHARACTERS:
             yield from self.finish(cut_at_space(self.plain, self.start))
         if line.closes and line.whole:

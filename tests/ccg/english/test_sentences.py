@@ -125,7 +125,7 @@ def test_marks_lie_outside_the_sentences(document, expected):
         ["Police arrest three men after bank raid", "Storm brings floods to northern England"],
         ["Shopping list", "milk", "brown eggs", "2 cups flour", "1 tsp. salt"],
         ["A. Smith wrote it.", "-5 degrees is cold.", "3.5 million came.", "2.5 GB is enough."],
-        ["| name | age |", "| Ann | 4 |", "```python", "# a comment", "print(x)", "```", "Done."],
+        ["| name | age |", "| Ann | 4 |", "```python", "# One. Two.", "print(x)", "```", "Done."],
     ],
 )
 def test_each_line_is_a_sentence(lines):
@@ -158,7 +158,7 @@ def test_a_very_long_line_splits_like_a_short_one():
 
 FRAGMENTS = [*'.?!")( \n\r\t#->:…。*', "\r\n", "\n\n", "He ", "left", "Dr.", "1. ", "(a) ", "```"]
 DOCUMENTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=40).map("".join)
-MARKS = re.compile(r"(?:\[[xX]\]|(?:[\d.]+|[A-Za-z]|[ivxIVX]+)[.)\]]|\d\.\d+|o\t|[\W_])*+")
+MARKS = re.compile(r"(?:\[[xX]\]|\d+(?:\.\d+)+|(?:\d+|[A-Za-z]|[ivxIVX]+)[.)\]]|o\t|[\W_])*+")
 
 
 @settings(max_examples=500, derandomize=True, deadline=None)
