@@ -162,8 +162,9 @@ def _find_header(
 ) -> tuple[tuple[int, str], str] | None:
     """Reads past a `sep=` line and any titles. Gives the header's line and the delimiter."""
     delimiters = "\t" + _DELIMITERS if _suffix(name) == ".tsv" else _DELIMITERS
-    guess: tuple[tuple[int, str], str] | None = None  # For the message, if no line has the field.
-    widest = 0
+    guess: tuple[tuple[int, str], str] | None = None  # For the message, if no header has the field.
+    wide = False  # Whether the guess has several cells.
+    widest = 0  # A header is wider than the titles above it. Otherwise it is a row of values.
     for number, line in itertools.islice(lines, _PREAMBLE):
         if declared := _SEP_LINE.fullmatch(line.rstrip("\r\n")):
             delimiters = declared[1]
@@ -172,13 +173,14 @@ def _find_header(
         named = [each for each in splits if _matches(text_field, splits[each])]
         delimiter = max(named or splits, key=lambda each: len(splits[each]))
         cells = splits[delimiter]
-        if named:
+        filled = sum(bool(cell.strip()) for cell in cells)
+        if named and filled > widest:
             return (number, line), _NO_DELIMITER if len(cells) == 1 else delimiter
         if len(cells) > 1 and line.count('"') % 2 and widest < 2:  # A name holds a line break.
             return (number, line), delimiter
-        filled = min(sum(bool(cell.strip()) for cell in cells), 2)
-        if filled > widest:
-            guess, widest = ((number, line), delimiter), filled
+        if filled > widest and not wide:
+            guess, wide = ((number, line), delimiter), filled > 1
+        widest = max(widest, filled) if filled else 0  # A blank row ends a title of any width.
     return guess
 
 
@@ -201,7 +203,8 @@ def _delimited_rows(
         # In a table of one column, `""` is a row with empty text. Elsewhere it is a blank row.
         if not any(map(str.strip, cells)) and not (cells == [""] and len(fields) == 1):
             continue
-        if cells == fields and len(fields) > 1:  # Files that were joined repeat their header.
+        # Files that were joined repeat their header, and a pasted one may end in a code fence.
+        if cells in (fields, ["```"]) and len(fields) > 1:
             continue
         if any(map(str.strip, cells[len(fields) :])):
             reason = (
