@@ -11,20 +11,24 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ccg.caches import give_numba_a_cache
 from ccg.errors import CcgError, FormatError
+from ccg.inputs import Input
 from ccg.result import Parse
 
 if TYPE_CHECKING:
     from models.parser import Parser
 
-__all__ = ["CcgError", "FormatError", "Parse", "dumps", "load", "smatch"]
+__all__ = ["CcgError", "FormatError", "Input", "Parse", "dumps", "load", "smatch"]
 __version__ = "0.1.0"
+
+give_numba_a_cache()
 
 
 def load(model: str | os.PathLike | Sequence[str | os.PathLike]) -> Parser:
     """The parser in a work directory, or the bundled one of that name, such as `syntax`.
 
-    A list of AMR models gives their ensemble.
+    A list of semantic models gives their ensemble.
 
     Raises:
       CcgError: The model is missing or damaged.

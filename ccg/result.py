@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+import types
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
@@ -13,18 +15,46 @@ if TYPE_CHECKING:
     import penman
 
 Status = Literal["complete", "partial", "failed"]
+Span = tuple[int, int]  # A start, and an end that is excluded.
 
 
-class Sentence(NamedTuple):
-    """A text, its tokens, and each token's start and end in `text`."""
+@dataclasses.dataclass(frozen=True, slots=True)
+class Sentence:
+    """A tokenized text. It unpacks as `text, tokens, offsets`.
+
+    Attributes:
+      offsets: Each token's characters in `text`.
+      id: The id of the `ccg.Input` that it came from.
+      start: Where `text` starts in its document.
+      mark: The number or letter of the list item that it opens, such as `2` or `(a)`.
+      names, supertags, brackets: What its parse must obey, as in `ccg.Input`.
+    """
 
     text: str
     tokens: tuple[str, ...]
-    offsets: tuple[tuple[int, int], ...]
+    offsets: tuple[Span, ...]
+    id: Any = None
+    start: int = 0
+    mark: str = ""
+    names: tuple[tuple, ...] = ()
+    supertags: Mapping[int, str] = dataclasses.field(default_factory=dict, hash=False)
+    brackets: tuple[Span, ...] = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.text, self.tokens, self.offsets))
+
+    def characters(self, tokens: Span) -> Span:
+        """The characters of `text` that a span of tokens covers."""
+        return self.offsets[tokens[0]][0], self.offsets[tokens[1] - 1][1]
 
 
 class Analysis:
     """What a search found. Each parser subclasses it, and builds the parts when they are read."""
+
+    @property
+    def is_semantic(self) -> bool:
+        """Whether its parser gives logical forms, even if this sentence has none."""
+        return type(self).logical_form is not Analysis.logical_form
 
     @property
     def derivation(self) -> Derivation | None:
@@ -47,8 +77,41 @@ class Analysis:
         return None
 
     @property
-    def alignments(self) -> dict[str, tuple[int, int]] | None:
+    def alignments(self) -> dict[str, Span] | None:
+        """For each variable of the graph, the tokens that gave it."""
         return None
+
+    @property
+    def mentions(self) -> dict[str, list[Span]] | None:
+        """For each variable of the graph, the tokens of each mention, pronouns included."""
+        return None
+
+    @property
+    def phrases(self) -> dict[str, Span] | None:
+        """For each variable of the graph, the tokens of the whole phrase that it heads."""
+        return None
+
+    def __reduce__(self) -> tuple:
+        """A pickle holds the finished parts, and not the grammar that builds them."""
+        names = [name for name, member in vars(Analysis).items() if isinstance(member, property)]
+        parts = {name: getattr(self, name) for name in names}
+        # Pickle recurses, and a derivation may be hundreds of steps deep, so it is stored flat.
+        steps = tree.steps() if (tree := parts.pop("derivation")) else ()
+        return _unpickled, (parts, [(s._replace(children=()), len(s.children)) for s in steps])
+
+
+def _unpickled(parts: dict[str, Any], steps: list[tuple[Derivation, int]]) -> Any:
+    stack: list[Derivation] = []
+    for step, count in steps:
+        first = len(stack) - count
+        stack[first:] = [step._replace(children=tuple(stack[first:]))]
+    return _Finished(**parts, derivation=stack[0] if stack else None)
+
+
+class _Finished(types.SimpleNamespace):
+    """Stands for an `Analysis` that has been through a pickle."""
+
+    __reduce__ = Analysis.__reduce__  # type: ignore[assignment]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,6 +142,16 @@ class Parse:
         return self.sentence.text
 
     @property
+    def id(self) -> Any:
+        """The id of the text that it came from, if that had one."""
+        return self.sentence.id
+
+    @property
+    def span(self) -> Span:
+        """The characters of its document or field that `text` is."""
+        return self.sentence.start, self.sentence.start + len(self.text)
+
+    @property
     def tokens(self) -> list[str]:
         return list(self.sentence.tokens)
 
@@ -98,8 +171,13 @@ class Parse:
 
     @property
     def amr(self) -> penman.Graph | None:
-        """The graph of a semantic parse; `(a / amr-empty)` for a failure."""
-        return self.analysis.amr
+        """The graph, with `id` and `snt` as metadata. A failure has `(a / amr-empty)`."""
+        from ccg.formats.penman import _comment
+
+        if (graph := copy.copy(self.analysis.amr)) is not None:
+            known = {"id": self.id, "snt": self.text}
+            graph.metadata = {key: _comment(str(v)) for key, v in known.items() if v is not None}
+        return graph
 
     @property
     def alignments(self) -> dict[str, tuple[int, int]] | None:
@@ -109,8 +187,21 @@ class Parse:
     @property
     def offsets(self) -> dict[str, tuple[int, int]]:
         """For each variable of `amr`, the start and end (exclusive) of its characters in `text`."""
-        at, spans = self.sentence.offsets, self.alignments or {}
-        return {node: (at[start][0], at[end - 1][1]) for node, (start, end) in spans.items()}
+        return {node: self.sentence.characters(at) for node, at in (self.alignments or {}).items()}
+
+    @property
+    def mentions(self) -> dict[str, list[Span]]:
+        """For each variable of `amr`, the characters of every mention, pronouns included."""
+        if (mentions := self.analysis.mentions) is None:
+            return {node: [span] for node, span in self.offsets.items()}
+        return {node: [*map(self.sentence.characters, own)] for node, own in mentions.items()}
+
+    @property
+    def phrases(self) -> dict[str, Span]:
+        """For each variable of `amr`, the characters of the whole phrase that it heads."""
+        if (phrases := self.analysis.phrases) is None:
+            return self.offsets
+        return {node: self.sentence.characters(span) for node, span in phrases.items()}
 
     def derivation_svg(self, *, semantics: bool = True) -> str:
         """The derivation as a CCG proof in SVG, with or without its logical forms."""

@@ -2,13 +2,16 @@
 
 import contextlib
 import gzip
+import itertools
 import os
+import shutil
 import stat
 import sys
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from ccg.errors import CcgError, FormatError
 
@@ -22,7 +25,7 @@ def _open(path: str | os.PathLike) -> TextIO:
             sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
         )
     opener = gzip.open if os.fspath(path).endswith(".gz") else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
+    return opener(os.path.expanduser(path), "rt", encoding="utf-8-sig", errors="surrogateescape")
 
 
 def read_lines(path: str | os.PathLike) -> Iterator[str]:
@@ -51,45 +54,86 @@ def read_lines(path: str | os.PathLike) -> Iterator[str]:
 
 def write_atomically(path: str | os.PathLike, data: str | bytes) -> None:
     """Writes a file so that an interruption leaves its old content or its new, never a part."""
-    path = Path(path)
-    partial = path.with_name(f".{path.name}.partial")
+    path = Path(os.path.expanduser(path))
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(data.encode() if isinstance(data, str) else data)
         partial.replace(path)
     except OSError as error:
+        raise CcgError(f"{path}: cannot write the file ({error.strerror})") from None
+    finally:
         with contextlib.suppress(OSError):
             partial.unlink()
-        raise CcgError(f"{path}: cannot write the file ({error.strerror})") from None
 
 
 def _status(path: str | os.PathLike, stream: int) -> os.stat_result | None:
     """The status of the regular file behind a path or a standard stream, if there is one."""
     with contextlib.suppress(OSError):
-        status = os.stat(stream if path == STANDARD_STREAM else path)
+        status = os.stat(stream if path == STANDARD_STREAM else os.path.expanduser(path))
         return status if stat.S_ISREG(status.st_mode) else None
     return None
 
 
-@contextlib.contextmanager
-def open_output(path: str | os.PathLike, *, inputs: Iterable[str]) -> Iterator[TextIO]:
-    """Opens a UTF-8 file for writing, unless it is one of `inputs` under any name.
+def _new_file_beside(target: Path) -> Path:
+    """Makes `out.txt.partial`, or `out.txt.partial-2` if that is taken. A `.gz` stays last."""
+    packed = ".gz" * target.name.endswith(".gz")
+    for number in itertools.count(1):
+        mark = f".partial-{number}" if number > 1 else ".partial"
+        path = target.with_name(target.name.removesuffix(packed) + mark + packed)
+        with contextlib.suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    return path
 
-    A name ending in `.gz` is compressed, and `-` is standard output.
+
+def write_output(path: str, pieces: Iterable[str], *, inputs: Iterable[str] = ()) -> None:
+    """Writes text as it arrives, unless `path` is one of the `inputs` under any name.
+
+    A name ending in `.gz` is compressed, and `-` is standard output. A file changes only once every
+    piece is written. After an error or an interrupt, the finished pieces stay in a file beside it,
+    and a note on the exception says where.
     """
     name = "standard output" if path == STANDARD_STREAM else path
-    target = _status(path, 1)
+    old, shown = _status(path, 1), _status(STANDARD_STREAM, 1)
     for source in filter(None, (_status(source, 0) for source in inputs)):
-        if target and os.path.samestat(source, target):
+        if old and os.path.samestat(source, old):
             raise CcgError(f"{name} is also the input; name another file for the output")
+    is_standard = path == STANDARD_STREAM or bool(old and shown and os.path.samestat(old, shown))
+    path, partial, has_text = os.path.expanduser(path), None, False
+    opener: Any = gzip.open if path.endswith(".gz") and not is_standard else open
     try:
-        if path == STANDARD_STREAM:
-            file: TextIO = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
-        else:
-            opener = gzip.open if os.fspath(path).endswith(".gz") else open
-            file = opener(path, "wt", encoding="utf-8")
-        with file:
-            yield file
+        with _writing(name):
+            if not is_standard and (old or not os.path.exists(path)):  # Not a pipe or a device.
+                partial = _new_file_beside(target := Path(os.path.realpath(path)))
+                if old:
+                    shutil.copymode(target, partial)  # So a read-only file is refused at once.
+            place = os.dup(1) if is_standard else partial or path
+            file = opener(place, "wt", encoding="utf-8")
+        try:
+            for piece in pieces:
+                with _writing(name):
+                    file.write(piece)
+                    file.flush()
+                has_text = has_text or bool(piece)
+        finally:
+            with _writing(name):
+                file.close()
+        if partial:
+            with _writing(name):
+                partial.replace(target)
+    except BaseException as error:
+        if partial and has_text:
+            error.add_note(f"{name} is unchanged, and the finished part is in {partial}")
+        elif partial:
+            partial.unlink()
+        raise
+
+
+@contextlib.contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:

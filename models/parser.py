@@ -2,23 +2,27 @@
 
 import abc
 import functools
+import io
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ccg.cli.collector import no_collection
-from ccg.english.tokenizer import MAX_TOKENS, tokenize
+from ccg.english.tokenizer import MAX_TOKENS
 from ccg.errors import CcgError
+from ccg.inputs import MAX_CHARACTERS, Input, as_input, check_texts
 from ccg.result import Analysis, Parse, Sentence
-from ccg.streaming import BatchWriter, parse_stream
+from ccg.streaming import BatchWriter, numbered, parse_stream, read_ahead, read_here
 from ccg.textio import write_atomically
-from models.runtime.compilation import cache_compilations
+from models.runtime.devices import refuse_after_fork
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
-    cache_compilations()
+    try:
+        refuse_after_fork()
+    except CcgError:  # A pool would lose its task if unpickling raised, so `parse` raises instead.
+        return kind.__new__(kind)
     folder = tempfile.TemporaryDirectory()
     for name, data in files.items():
         write_atomically(Path(folder.name, name), data)
@@ -30,13 +34,12 @@ def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
 class Parser(abc.ABC):
     """Turns strings into `Parse` objects. `ccg.load` returns one."""
 
-    kind: ClassVar[str]  # "amr" or "syntax": the config's `parser` field.
+    kind: ClassVar[str]  # The config's `parser` field.
     no_analysis: ClassVar[Analysis] = Analysis()  # What a failed parse holds.
 
-    @no_collection()
     def parse(
         self,
-        sentences: Iterable[str],
+        sentences: Iterable[str | Input],
         *,
         beam: int | None = None,
         nbest: int = 1,
@@ -50,11 +53,11 @@ class Parser(abc.ABC):
           nbest: How many parses to keep. All but the best are in `Parse.alternatives`.
           tokenized: Split the strings at white space only.
         """
-        if isinstance(sentences, str):
-            raise CcgError("parse takes a list of sentences: write parse([text])")
+        refuse_after_fork()
+        check_texts(sentences, "parse")
         if nbest < 1 or (beam is not None and beam < 1):
             raise CcgError("beam and nbest must be at least 1")
-        split = [tokenize(text, tokenized=tokenized) for text in sentences]
+        split = [as_input(text, n).tokenize(tokenized) for n, text in enumerate(sentences, 1)]
         fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in split]
         accepted = [sentence for sentence, ok in zip(split, fits, strict=True) if ok]
         found = iter(self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else ())
@@ -64,25 +67,26 @@ class Parser(abc.ABC):
         ]
 
     def parse_stream(
-        self, lines: Iterable[str], *, workers: int | None = None, **options: Any
-    ) -> Iterator[str]:
+        self, lines: Iterable[str | Input], *, workers: int | None = None, **options: Any
+    ) -> Iterator[Any]:
         """What the `parse` command writes for these lines, in pieces and in bounded memory.
 
         Args:
           lines: A sentence each, as from an open file. Blank ones give nothing.
           workers: How many processes share a long input; by default, as for the command.
-          **options: `format`, `beam`, `nbest` and `tokenized`, as for the command.
+          **options: `format`, `beam`, `nbest` and `tokenized`, as for the command. With
+            `objects=True`, each result is a `Parse` in place of text.
         """
         from models.runtime.workers import in_processes
 
-        if isinstance(lines, str):
-            raise CcgError("parse_stream takes lines: give it an open file, or a list")
+        refuse_after_fork()
+        check_texts(lines, "parse_stream")
         if workers is not None and workers < 1:
             raise CcgError("workers must be at least 1")
-        lines = (line.rstrip("\r\n") for line in lines)
-        return parse_stream(
-            self, lines, map_fn=functools.partial(in_processes, workers=workers), **options
-        )
+        is_pipe = isinstance(lines, io.IOBase) and not lines.seekable()
+        arrivals = (read_ahead if is_pipe else read_here)(numbered(lines))
+        map_fn = functools.partial(in_processes, workers=workers)
+        return parse_stream(BatchWriter(self, **options), arrivals, map_fn)
 
     def parse_dataset(self, dataset: Any, *, workers: int | None = None, **options: Any) -> Any:
         """Parses a Ray dataset with the columns `line`, a number, and `text`.
@@ -109,6 +113,8 @@ class Parser(abc.ABC):
 
     def _refuse(self, sentence: Sentence) -> Parse:
         reason = f"more than {MAX_TOKENS} tokens" if sentence.tokens else "no tokens"
+        if len(sentence.text) > MAX_CHARACTERS:
+            reason = f"more than {MAX_CHARACTERS:,} characters"
         return Parse(sentence, "failed", analysis=self.no_analysis, reason=reason)
 
     @abc.abstractmethod

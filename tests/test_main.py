@@ -76,6 +76,14 @@ def test_a_long_line_fails_and_the_rest_go_on(command, tmp_path, kind):
     assert (second["id"], second["status"]) == (2, "complete")
 
 
+def test_a_failed_run_keeps_the_old_output_and_its_own_finished_part(command, tmp_path):
+    (tmp_path / "cut.txt").write_bytes(b"The cat sleeps.\nZo\xeb left.")
+    status, _, errors = command("parse --model=syntax --input=cut.txt --output=in.txt")
+    assert status == 1 and "cut.txt:2" in errors and "in.txt.partial" in errors
+    assert (tmp_path / "in.txt").read_text(encoding="utf-8") == CLEAN
+    assert "sleeps" in (tmp_path / "in.txt.partial").read_text()
+
+
 def test_traces_and_the_lexicon(command):
     assert "SHIFT" in command("parse --model=amr --format=trace --input=in.txt")[1]
     assert "[0, 1)" in command("parse --model=syntax --format=trace --input=in.txt")[1]
@@ -100,6 +108,7 @@ def test_traces_and_the_lexicon(command):
         ("evaluate --model=amr --input=in.txt", "in.txt:1: expected a PENMAN graph"),
         ("evaluate --model=syntax --input=in.txt", "in.txt:1: "),
         ("convert --input=in.txt", "in.txt:1: "),
+        ("convert --input=absent.conllu --output=in.txt", "absent.conllu: cannot read"),
         ("--config=configs/sr_amr.py --config.sead=1", "did you mean seed"),
         ("--config=configs/sr_amr.py:litle_prince", "little_prince"),
         ("--config=configs/sr_amr.py --config.corpus=in.txt", "in.txt:1: expected a PENMAN graph"),
@@ -131,7 +140,8 @@ def test_any_text_has_one_result_in_every_format(parsers, kind, texts):
     parses = parsers[kind].parse(texts, nbest=2)
     assert [parse.text for parse in parses] == texts
     count = sum(1 + len(parse.alternatives) for parse in parses)
-    written = {name: ccg.dumps(parses, name) for name, f in FORMATS.items() if kind in f.kinds}
+    formats = [name for name, found in FORMATS.items() if found.holds(parses[0].analysis)]
+    written = {name: ccg.dumps(parses, name) for name in formats}
     assert [json.loads(line)["text"] for line in written["jsonl"].splitlines()] == texts
     assert len(list(parse_entries(written["auto"].splitlines()))) == count
     assert len(ElementTree.fromstring(written["xml"].encode())) == count

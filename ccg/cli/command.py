@@ -2,14 +2,15 @@
 
 import difflib
 import itertools
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from absl import flags
 
 from ccg.errors import CcgError
-from ccg.textio import read_lines
+from ccg.textio import read_lines, write_output
 
 # Each command's summary and flags. `train` is the default.
 COMMANDS = {
@@ -22,7 +23,7 @@ COMMANDS = {
         "Score a model, or a file of predictions, on a gold file.",
         "model predictions input output format beam lexicon decoder roots",
     ),
-    "lexicon": ("Print an AMR model's lexicon.", "model output"),
+    "lexicon": ("Print a semantic model's lexicon.", "model output"),
     "convert": ("Convert CoNLL-U dependencies to AUTO derivations.", "input output language"),
     "sweep": ("Train a grid of configs, and tabulate it.", "config grid workdir cache"),
 }
@@ -44,6 +45,16 @@ class Request(NamedTuple):
     flags: flags.FlagValues
     overrides: list[str]
 
+    def paths(self, flag: str) -> list[str]:
+        """The paths between the commas of a flag's value, unless the whole value is a path."""
+        value = self.flags[flag].value if flag in self.flags else None
+        return [] if not value else [value] if os.path.exists(value) else value.split(",")
+
+    def write(self, pieces: Iterable[str]) -> None:
+        """Writes to `--output`, unless that is one of the command's inputs."""
+        inputs = [path for flag in ("input", "lexicon", "predictions") for path in self.paths(flag)]
+        write_output(self.flags.output, pieces, inputs=inputs)
+
 
 def _define(command: str) -> flags.FlagValues:
     values = flags.FlagValues()
@@ -55,7 +66,7 @@ def _define(command: str) -> flags.FlagValues:
         "A,B is an ensemble.",
         "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
         "html, trace. Default: penman for AMR, auto for syntax.",
-        "lexicon": "A text file of lexical entries to add to an AMR model.",
+        "lexicon": "A text file of lexical entries to add to a semantic model.",
         "decoder": "A syntax model's search: global, local or rerank. Default: the model's.",
         "roots": "The categories that a syntax model may give a sentence, between spaces.",
         "ray": "Parse on the Ray cluster at this address; `local` starts one here.",
@@ -143,6 +154,9 @@ def read_request(arguments: Sequence[str]) -> Request:
             raise _unknown(f"{command} has no flag", argument.split("=")[0], known)
         if "config" not in values:
             raise UsageError(f"unexpected argument {argument!r}; name a file with --input=FILE")
+    for name in "workdir", "cache":  # A shell leaves the `~` of `--flag=~/folder` as it is.
+        if name in values and (folder := values[name].value):
+            values[name].value = os.path.expanduser(folder)
     if "predictions" in values:
         if bool(values.model) == bool(values.predictions):
             raise UsageError("evaluate needs either --model or --predictions, and not both")

@@ -10,7 +10,7 @@ from ccg.formats import auto, candc, latex, page, penman
 from ccg.formats.parg import format_parg
 from ccg.formats.proof import format_text, printable
 from ccg.formats.trace import shift_reduce_trace
-from ccg.result import Parse, Sentence
+from ccg.result import Analysis, Parse, Sentence
 
 # Takes a parse, its input's number, and its rank, which is None unless n-best lists are written.
 ParseWriter = Callable[[Parse, int, int | None], str]
@@ -19,7 +19,7 @@ ParseWriter = Callable[[Parse, int, int | None], str]
 def to_record(parse: Parse) -> dict[str, Any]:
     """The parse as plain JSON values."""
     text, tokens, offsets = parse.sentence
-    record: dict[str, Any] = {"text": text, "tokens": list(tokens), "offsets": offsets}
+    record = {"text": text, "span": parse.span, "tokens": list(tokens), "offsets": offsets}
     return (
         record
         | _analysis_record(parse)
@@ -38,7 +38,11 @@ def _analysis_record(parse: Parse) -> dict[str, Any]:
                 node: {"tokens": span, "characters": characters[node]}
                 for node, span in (parse.alignments or {}).items()
             },
+            "mentions": parse.mentions,
+            "phrases": parse.phrases,
         }
+    if parse.analysis.is_semantic:
+        return record | {"logical_form": _logical_form(parse) or None}
     derivation = parse.derivation
     leaves = derivation.leaves() if derivation else []
     return record | {
@@ -109,12 +113,12 @@ class Format(NamedTuple):
     """An output format.
 
     Attributes:
-      kinds: The kinds of parser whose results it can hold.
+      holds: Whether it can hold the results of a parser, given any analysis of that parser's.
       nested: Whether the best parse's entry holds its alternatives.
     """
 
     write_parse: ParseWriter
-    kinds: tuple[str, ...] = ("amr", "syntax")
+    holds: Callable[[Analysis], bool] = lambda _: True
     header: str = ""
     footer: str = ""
     nested: bool = False
@@ -128,12 +132,14 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "penman": Format(lambda *entry: penman.format_parse(*entry) + "\n\n", ("amr",)),
+    "penman": Format(
+        lambda *entry: penman.format_parse(*entry) + "\n\n", lambda a: a.amr_tree is not None
+    ),
     "jsonl": Format(lambda p, n, _: json.dumps({"id": n} | to_record(p)) + "\n", nested=True),
-    "lf": Format(_one_line(_logical_form), ("amr",)),
+    "lf": Format(_one_line(_logical_form), lambda analysis: analysis.is_semantic),
     "auto": Format(_auto),
     "supertags": Format(_one_line(_supertags)),
-    "deps": Format(_dependencies, ("syntax",)),
+    "deps": Format(_dependencies, lambda analysis: not analysis.is_semantic),
     "xml": Format(_xml, header=candc.HEADER, footer=candc.FOOTER),
     "text": Format(_headed("#", lambda parse, tree: format_text(parse.tokens, tree))),
     "latex": Format(
@@ -158,12 +164,12 @@ def agenda_format(trace_fn: Callable[[Sentence], Iterable[str]]) -> Format:
     return Format(write, nested=True)
 
 
-def find_format(name: str | None, kind: str) -> Format:
-    """The named format, or the default one, for a kind of parser."""
-    name = name or ("penman" if kind == "amr" else "auto")
-    if name not in FORMATS or kind not in FORMATS[name].kinds:
-        offered = ", ".join(key for key, found in FORMATS.items() if kind in found.kinds)
-        raise CcgError(f"{kind} models have no format {name!r}; choose from {offered}")
+def find_format(name: str | None, analysis: Analysis) -> Format:
+    """The named format, or the default one, for the parser that gave an analysis."""
+    offered = [key for key, found in FORMATS.items() if found.holds(analysis)]
+    name = name or next(key for key in ("penman", "lf", "auto") if key in offered)
+    if name not in offered:
+        raise CcgError(f"this model has no format {name!r}; choose from {', '.join(offered)}")
     return FORMATS[name]
 
 
@@ -171,7 +177,7 @@ def write_document(parses: Sequence[Parse], name: str | None = None) -> str:
     """A whole document of parses from one parser, numbered from 1."""
     if not parses:
         return ""
-    found = find_format(name, "syntax" if parses[0].analysis.amr_tree is None else "amr")
+    found = find_format(name, parses[0].analysis)
     ranked = any(parse.alternatives for parse in parses)
     entries = (found.write(parse, number, ranked) for number, parse in enumerate(parses, 1))
     return found.header + "".join(entries) + found.footer

@@ -14,6 +14,7 @@ from flax import struct
 from models.layers.batching import first_fit
 from models.layers.products import product
 from models.layers.transformer import DENSE_PARTS, TransformerConfig, Weights, layer, visibility
+from models.runtime.compilation import program
 from models.runtime.devices import shard
 
 SHORT_ROWS = (12, 16, 20, 24, 32, 48, 64)  # The lengths to which a batch of one row is cut.
@@ -49,7 +50,7 @@ class Frozen:
         """The top layer's output [B, T, H], given the tokens [B, T] that open a sentence."""
         opens = shard(opens)
         for weights in self.layers:
-            x = _layer(self.config, weights, x, opens)
+            x = _layer(weights, x, opens, config=self.config)
         return x
 
     def read(self, vectors: np.ndarray, is_word: np.ndarray) -> jax.Array | np.ndarray:
@@ -60,15 +61,15 @@ class Frozen:
         used = np.flatnonzero(is_word)[-1] + 2
         cut = min(first_fit(used, (*SHORT_ROWS, length)), length) if rows == 1 else length
         x = shard(vectors.reshape(rows, length, -1)[:, :cut].astype(np.float32))
-        return _join(x, self(x, openings(is_word)[:, :cut]), length)
+        return _join(x, self(x, openings(is_word)[:, :cut]), length=length)
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _layer(config: TransformerConfig, weights: Weights, x: jax.Array, opens: Any) -> jax.Array:
+@functools.partial(program, static_argnames=["config"])
+def _layer(weights: Weights, x: jax.Array, opens: Any, config: TransformerConfig) -> jax.Array:
     return layer(config, weights, x, visibility(opens), Frozen.dense)
 
 
-@functools.partial(jax.jit, static_argnums=2)
+@functools.partial(program, static_argnames=["length"])
 def _join(below: jax.Array, above: jax.Array, length: int) -> jax.Array:
     both = jnp.concatenate([below, above], axis=-1).astype(jnp.bfloat16)
     return jnp.pad(both, ((0, 0), (0, length - both.shape[1]), (0, 0))).reshape(-1, both.shape[2])

@@ -7,6 +7,7 @@ Axes: B rows, P pieces in a row, T words of a sentence, H hidden units.
 """
 
 import dataclasses
+import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,14 +28,16 @@ from models.layers.transformer import (
     locate,
     read_weights,
 )
+from models.runtime.compilation import program
 from models.runtime.devices import batch_scale, replicate, shard
+from models.runtime.storage import folder_to_save_in
 
 FOLDER = "encoder"  # Where a model keeps its copy of an encoder that is not on the hub.
 _ROW_LENGTHS = (128, 512)
 _BATCH_PIECES = 1024
 
-_embed = jax.jit(embed, static_argnums=0)
-_turn = jax.jit(jnp.transpose)
+_embed = program(lambda *arrays, config: embed(config, *arrays), ["config"])
+_turn = program(jnp.transpose)
 
 
 class Pretrained:
@@ -49,7 +52,9 @@ class Pretrained:
         is_copied = folder is not None and not config.revision
         name = str(Path(folder or "", FOLDER)) if is_copied else config.pretrained
         self._files = locate(name, config.revision)
-        self.revision = "" if Path(name).is_dir() else self._files[0].parent.name
+        self.revision = (
+            "" if os.path.isdir(os.path.expanduser(name)) else self._files[0].parent.name
+        )
         described, inputs, layers = read_weights(self._files, config.pretrained_layers, _frozen)
         self._config = dataclasses.replace(described, exact=False)
         self._pieces = Pieces(self._files[1])
@@ -62,7 +67,9 @@ class Pretrained:
 
     def save(self, folder: Path) -> None:
         """Copies the encoder into a model's folder, unless the hub keeps it."""
-        for file in () if self.revision else self._files:
+        copied = () if self.revision else self._files
+        folder = folder_to_save_in(folder, [f"{FOLDER}/{file.name}" for file in copied])
+        for file in copied:
             (target := folder / FOLDER / file.name).parent.mkdir(parents=True, exist_ok=True)
             if not (target.exists() and target.samefile(file)):
                 shutil.copyfile(file, target)
@@ -87,7 +94,7 @@ class Pretrained:
                 own = split[member][0]
                 inputs[:, origin : origin + len(own)] = own, np.arange(len(own))
             pieces, positions = inputs.reshape(2, rows, length)
-            x = _embed(self._config, self._inputs, *shard((pieces, positions)))
+            x = _embed(self._inputs, *shard((pieces, positions)), config=self._config)
             states = np.asarray(self._lower(x, positions == 0)).reshape(rows * length, -1)
             for member, origin in zip(members, origins, strict=True):
                 found[member] = _means(states[origin:], split[member][1]).astype(jnp.bfloat16)

@@ -6,9 +6,11 @@ H hidden units, L layers, A attention heads.
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,9 @@ from models.layers.dropout import dropout
 
 PAD = 0
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
+# Fields of an encoder's config.json: the only values that `layer` computes, and the defaults.
+_IMPLEMENTED = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
+_DEFAULTS = dict(num_hidden_layers=12, num_attention_heads=12, layer_norm_eps=1e-12, pad_token_id=1)
 LAYER_PARTS = {
     "query": "attention.self.query",
     "key": "attention.self.key",
@@ -125,6 +130,18 @@ class Transformer(nnx.Module):
         return jax.lax.scan(step, drop(x, 0), (jnp.arange(len(stacked["key_bias"])), stacked))[0]
 
 
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Reports a damaged file of an encoder. Its libraries raise plain `Exception`s for those."""
+    try:
+        yield
+    except Exception as error:
+        raise CcgError(
+            f"the encoder's file {path.resolve()} is damaged or cut off ({error!r:.100}); "
+            "delete it, and download or copy it again"
+        ) from None
+
+
 class Pieces:
     """Turns words into ids [N, P], as a `Featurizer` does: each piece's id plus 1, then padding.
 
@@ -134,8 +151,9 @@ class Pieces:
     def __init__(self, path: Path, width: int = 4):
         import tokenizers
 
-        settings = json.loads(path.read_bytes()) | {"padding": None}
-        read: Any = tokenizers.Tokenizer.from_str(json.dumps(settings))
+        with _reading(path):
+            settings = json.loads(path.read_bytes()) | {"padding": None}
+            read: Any = tokenizers.Tokenizer.from_str(json.dumps(settings))
         self._tokenizer = read.compile() if hasattr(read, "compile") else read  # From version 1.
         self.start, self.end = self._tokenizer.encode("").ids
         self.width = width
@@ -186,20 +204,21 @@ class WordEncoder(nnx.Module):
 
 def locate(name: str, revision: str = "") -> list[Path]:
     """The config, tokenizer and weights files of a model in a folder or on the hub."""
-    if Path(name).is_dir():
-        if missing := [file for file in _FILES if not Path(name, file).is_file()]:
+    if (folder := Path(os.path.expanduser(name))).is_dir():
+        if missing := [file for file in _FILES if not (folder / file).is_file()]:
             raise CcgError(f"{name} has no {missing[0]}")
-        return [Path(name, file) for file in _FILES]
+        return [folder / file for file in _FILES]
     import huggingface_hub
 
     try:
         found = [
             huggingface_hub.hf_hub_download(name, f, revision=revision or None) for f in _FILES
         ]
-    except (OSError, ValueError) as error:
+    except Exception as error:  # Each of the hub's HTTP libraries has errors of its own.
         raise CcgError(
-            f"cannot get the encoder {name} ({type(error).__name__}); it must be a folder, or a "
-            "model with safetensors weights that can be downloaded from the Hugging Face hub"
+            f"cannot get the encoder {name} ({type(error).__name__}); if the download was cut off, "
+            "try again. An encoder is a folder, or a model on the Hugging Face hub with "
+            "safetensors weights"
         ) from None
     return [Path(file) for file in found]
 
@@ -214,17 +233,23 @@ def read_weights(
     `convert_fn` takes each array of a layer as it is read, with its name, and gives what is kept.
     """
     config_file, _, weights_file = files
-    described = json.loads(config_file.read_bytes())
+    with _reading(config_file):
+        described = _DEFAULTS | json.loads(config_file.read_bytes())
     if (family := described.get("model_type")) not in ("bert", "roberta"):
         raise CcgError(f"the encoder is a {family} model; only BERT and RoBERTa are supported")
-    saved = safetensors.safe_open(weights_file, "numpy")
+    for field, supported in _IMPLEMENTED.items():
+        if (value := described.get(field, supported)) != supported:
+            raise CcgError(f"the encoder's {field} is {value}; only {supported} is supported")
+    with _reading(weights_file):
+        saved = safetensors.safe_open(weights_file, "numpy")
     keys = {
         key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): key
         for key in saved.keys()  # noqa: SIM118 (it is not a dict)
     }
 
     def read(name: str) -> np.ndarray:
-        return saved.get_tensor(keys[name]).astype(np.float32, copy=False)
+        with _reading(weights_file):
+            return saved.get_tensor(keys[name]).astype(np.float32, copy=False)
 
     first = described["pad_token_id"] + 1 if family == "roberta" else 0
     inputs = {

@@ -6,17 +6,21 @@ Each worker is an actor with a copy of the parser. Ray restarts one that dies an
 import contextlib
 import logging
 import os
+import pickle
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from ccg.cli.process import loading_a_model
 from ccg.errors import CcgError
+from ccg.inputs import as_input
 from ccg.streaming import BatchWriter, Line
 
 LOCAL = "local"  # The address that starts a cluster on this machine.
 BLOCK_LINES = 2048
+_PICKLED = "_ccg_input"  # The column in which the command sends whole `Input`s.
 
 
 def _import_ray() -> Any:
@@ -28,12 +32,15 @@ def _import_ray() -> Any:
 
 
 class _Actor:
-    def __init__(self, writer: BatchWriter):
-        self.writer = writer
+    def __init__(self, pickled_writer: bytes):
+        with loading_a_model():
+            self.writer = pickle.loads(pickled_writer)
 
     def __call__(self, block: Mapping[str, np.ndarray]) -> dict[str, Any]:
-        lines = list(zip(block["line"].tolist(), block["text"].tolist(), strict=True))
-        return {**block, "output": np.array(self.writer.each(lines), object)}
+        texts = map(pickle.loads, block[_PICKLED]) if _PICKLED in block else block["text"].tolist()
+        pairs = zip(block["line"].tolist(), texts, strict=True)
+        lines = [(number, as_input(text or "", number)) for number, text in pairs]
+        return {**block, "output": np.array(self.writer(lines), object)}
 
 
 def _mapped(writer: BatchWriter, dataset: Any, workers: int | None) -> Any:
@@ -43,7 +50,7 @@ def _mapped(writer: BatchWriter, dataset: Any, workers: int | None) -> Any:
     count = workers or cores
     return dataset.map_batches(
         _Actor,
-        fn_constructor_args=(writer,),
+        fn_constructor_args=(ray.cloudpickle.dumps(writer),),
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=count),
         batch_size=BLOCK_LINES,
         num_cpus=0.5,  # The rest is left for reading and sorting, which Ray runs beside the actors.
@@ -59,8 +66,8 @@ def parse_dataset(writer: BatchWriter, dataset: Any, workers: int | None = None)
 
 def on_cluster(
     writer: BatchWriter, batches: Iterable[list[Line]], address: str, workers: int | None = None
-) -> Iterator[str]:
-    """The text of the batches, in order, from the cluster at an address.
+) -> Iterator[list[str]]:
+    """The results of the batches, in order, from the cluster at an address.
 
     The input is read whole into Ray's object store, which spills to disk.
     """
@@ -80,15 +87,15 @@ def on_cluster(
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
         blocks, unreadable = [], None
         try:
-            for batch in batches:
-                columns = [list(column) for column in zip(*batch, strict=True)]
-                blocks.append(ray.put(pyarrow.table(columns, names=["line", "text"])))
+            for batch in filter(None, batches):
+                rows = [{"line": n, _PICKLED: pickle.dumps(given)} for n, given in batch]
+                blocks.append(ray.put(pyarrow.Table.from_pylist(rows)))
         except CcgError as error:  # It is raised after the lines before it.
             unreadable = error
         if blocks:
             parsed = _mapped(writer, ray.data.from_arrow_refs(blocks), workers)
             for block in parsed.iter_batches(batch_size=None):
-                yield "".join(block["output"])
+                yield list(block["output"])
         if unreadable:
             raise unreadable
     finally:

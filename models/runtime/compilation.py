@@ -1,23 +1,80 @@
-"""JAX's persistent compilation cache, so that only the first run of a shape compiles."""
+"""Jitted functions whose programs are kept on disk, so that only the first run of a shape compiles.
 
+JAX's own cache is a setting of the whole process, which a library may not change. Where the process
+has turned that cache on, as the command does, or has forbidden it, `program` is just `jax.jit`.
+"""
+
+import contextlib
+import functools
+import hashlib
 import os
+import threading
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
-import platformdirs
+import numpy as np
+from jax.experimental import serialize_executable
+
+from ccg.caches import cache_folder
+from ccg.cli.process import cache_compilations
+from ccg.errors import CcgError
+from ccg.textio import write_atomically
+
+__all__ = ["cache_compilations", "program"]
 
 
-def cache_compilations() -> None:
-    """Keeps compiled programs in the user's cache folder, unless JAX has been given another.
+def _compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
+    """The program from the disk. One that is missing or damaged is compiled and saved."""
+    from llvmlite.binding import get_host_cpu_features
 
-    `JAX_ENABLE_COMPILATION_CACHE=false` turns the cache off.
-    """
-    if jax.config.values["jax_compilation_cache_dir"] is not None:
-        return
-    folder = platformdirs.user_cache_path("ccg") / "jax"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return  # A read-only home costs time and nothing else.
-    if os.access(folder, os.W_OK):
-        jax.config.update("jax_compilation_cache_dir", str(folder))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.02)
+    if (folder := cache_folder("programs")) is None:
+        return lowered.compile()
+    device = jax.devices()[0]
+    machine = device.device_kind, device.client.platform_version, get_host_cpu_features().flatten()
+    versions = jax.__version__, jax.lib.__version__, os.environ.get("XLA_FLAGS")
+    key = machine, versions, str(lowered.args_info), lowered.as_text()
+    path = folder / hashlib.sha256(repr(key).encode()).hexdigest()
+    with contextlib.suppress(Exception):  # Decompressing checks that the file is whole.
+        saved = zlib.decompress(path.read_bytes())
+        return serialize_executable.deserialize_and_load(saved, lowered.in_tree, lowered.out_tree)
+    compiled = lowered.compile()
+    with contextlib.suppress(CcgError, ValueError, NotImplementedError):  # It only costs time.
+        write_atomically(path, zlib.compress(serialize_executable.serialize(compiled)[0], 1))
+    return compiled
+
+
+def program(function: Callable, static_argnames: Sequence[str] = ()) -> Callable:
+    """Like `jax.jit`. The static arguments must be passed by keyword."""
+    jitted, lock = jax.jit(function, static_argnames=static_argnames), threading.Lock()
+    compiled: dict[Any, jax.stages.Compiled] = {}
+
+    @functools.wraps(function)
+    def call(*args: Any, **static: Any) -> Any:
+        if not _keeps_own_programs():
+            return jitted(*args, **static)
+        leaves, tree = jax.tree.flatten(args)
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
+            return jitted(*args, **static)
+        key = tree, *static.items(), *map(_type_of, leaves)
+        if (found := compiled.get(key)) is None:
+            with lock:
+                flat = jax.jit(
+                    lambda *arrays: function(*jax.tree.unflatten(tree, arrays), **static)
+                )
+                found = compiled[key] = compiled.get(key) or _compile(flat.lower(*leaves))
+        return found(*leaves)
+
+    return call
+
+
+def _type_of(leaf: Any) -> Any:
+    return (leaf.shape, leaf.dtype) if isinstance(leaf, jax.Array | np.ndarray) else type(leaf)
+
+
+def _keeps_own_programs() -> bool:
+    """Whether JAX's cache is allowed but not in use, with all the arrays on one device."""
+    config: Any = jax.config
+    unused = config.jax_enable_compilation_cache and not config.jax_compilation_cache_dir
+    return unused and jax.device_count() == 1

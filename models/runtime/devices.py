@@ -4,6 +4,7 @@ With one device, or where `jax_default_device` names one, nothing here moves any
 """
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -11,6 +12,8 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from ccg.errors import CcgError
 
 Tree = TypeVar("Tree")
 Batch = TypeVar("Batch")
@@ -20,6 +23,16 @@ _AXIS = "batch"
 
 # The threads stay, because each new one would fill another of the allocator's heaps.
 _pool = functools.cache(ThreadPoolExecutor)
+_first_process = functools.cache(os.getpid)  # The first to ask. A fork inherits its answer.
+
+
+def refuse_after_fork() -> None:
+    """Raises in a fork of a process that has used a parser, where JAX would hang."""
+    if _first_process() != os.getpid():
+        raise CcgError(
+            "a parser cannot run in a process that was forked after one was loaded; use "
+            'multiprocessing.get_context("spawn"), load only in the children, or use parse_stream'
+        )
 
 
 def _mesh() -> Mesh | None:

@@ -1,16 +1,19 @@
 """Opens a model by its folder or its bundled name."""
 
+import importlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from ccg.cli.collector import no_collection
 from ccg.errors import CcgError
 from models.parser import Parser
-from models.runtime.compilation import cache_compilations
+from models.runtime.devices import refuse_after_fork
 from models.runtime.storage import MANIFEST, ModelFolder
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
+# The module and the class of each kind of parser that a model folder may hold.
+KINDS = {"amr": ("..amr.parser", "AmrParser"), "syntax": ("..astar.parser", "SyntaxParser")}
 
 
 def find_model(model: str | os.PathLike) -> Path:
@@ -24,30 +27,21 @@ def find_model(model: str | os.PathLike) -> Path:
     return Path(folder)
 
 
-@no_collection()
 def load(model: str | os.PathLike) -> Parser:
     """The parser in a model folder. Only that kind of parser is imported."""
+    refuse_after_fork()
     folder = find_model(model)
-    kind = ModelFolder(folder).kind
-    cache_compilations()
-    if kind == "amr":
-        from models.amr.parser import AmrParser
-
-        return AmrParser.restore(folder)
-    if kind == "syntax":
-        from models.astar.parser import SyntaxParser
-
-        return SyntaxParser.restore(folder)
-    raise CcgError(f"{folder} holds an unknown kind of model, {kind!r}")
+    if (kind := ModelFolder(folder).kind) not in KINDS:
+        raise CcgError(f"{folder} holds an unknown kind of model, {kind!r}")
+    module, name = KINDS[kind]
+    return getattr(importlib.import_module(module, __package__), name).restore(folder)
 
 
 def load_ensemble(models: Sequence[str | os.PathLike]) -> Parser:
-    """The parser that averages several AMR models."""
-    if len(models) == 1:
-        return load(models[0])
-    from models.amr.parser import AmrParser
-
-    parsers = [parser for parser in map(load, models) if isinstance(parser, AmrParser)]
-    if not parsers or len(parsers) < len(models):
-        raise CcgError("an ensemble is a list of AMR models")
-    return AmrParser.ensemble(parsers)
+    """The parser that averages several semantic models of one kind."""
+    parsers: list[Any] = [*map(load, models)]
+    if len(parsers) == 1:
+        return parsers[0]
+    if len({parser.kind for parser in parsers}) != 1 or not hasattr(parsers[0], "ensemble"):
+        raise CcgError("an ensemble is a list of AMR models, or of other semantic ones of one kind")
+    return parsers[0].ensemble(parsers)

@@ -8,7 +8,8 @@ a work directory is a model folder too.
 import gzip
 import hashlib
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,6 +55,25 @@ def _encode(name: str, content: Any, half_precision: bool) -> bytes:
     return safetensors.numpy.save({key: np.asarray(a, order="C") for key, a in content.items()})
 
 
+def _was_written_here(path: Path) -> bool:
+    """Whether a file is one of this package's manifests, or a work directory's config."""
+    try:
+        content = json.loads(path.read_bytes())
+        return "parser" in content and ("seed" in content or "format_version" in content)
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def folder_to_save_in(folder: str | os.PathLike, names: Iterable[str] = ()) -> Path:
+    """The folder with `~` expanded, unless saving would replace another program's files there."""
+    path = Path(os.path.expanduser(folder))
+    mark = path / MANIFEST if (path / MANIFEST).exists() else path / "config.json"
+    taken = [name for name in (MANIFEST, *names) if (path / name).exists()]
+    if taken and not _was_written_here(mark):
+        raise CcgError(f"{path / taken[0]} is not part of a ccg model; save in another folder")
+    return path
+
+
 def save_model(
     folder: str | Path,
     kind: str,
@@ -62,28 +82,32 @@ def save_model(
     *,
     half_precision: bool = False,
 ) -> None:
-    """Writes a model folder. The manifest comes last, so a half-written model never opens.
+    """Writes a model folder. The manifest's hashes keep a half-written model from opening.
 
     Args:
       folder: Where to write; it is made if needed.
-      kind: The parser's kind, `amr` or `syntax`.
+      kind: The parser's kind, as in `models.runtime.loading.KINDS`.
       config: The config that trained the model.
       files: Content by file name: any JSON value for `*.json`, an NNX module or a mapping of arrays
         for `*.safetensors`, otherwise a string. A further `.gz` compresses the file.
       half_precision: Store the modules' float32 weights as float16.
     """
-    hashes = {}
-    for name, content in files.items():
-        data = _encode(name, content, half_precision)
-        write_atomically(Path(folder, name), data)
-        hashes[name] = hashlib.sha256(data).hexdigest()
+    folder = folder_to_save_in(folder, files)
+    encoded = {name: _encode(name, content, half_precision) for name, content in files.items()}
     manifest = {
         "format_version": FORMAT_VERSION,
         "parser": kind,
         "config": config.to_dict(),
-        "files": hashes,
+        "files": {name: hashlib.sha256(data).hexdigest() for name, data in encoded.items()},
     }
-    write_atomically(Path(folder, MANIFEST), json.dumps(manifest, indent=1) + "\n")
+    described = json.dumps(manifest, indent=1) + "\n"
+    if not (folder / MANIFEST).exists():
+        write_atomically(
+            folder / MANIFEST, described
+        )  # It claims the folder, if saving is cut off.
+    for name, data in encoded.items():
+        write_atomically(folder / name, data)
+    write_atomically(folder / MANIFEST, described)
 
 
 class ModelFolder:

@@ -1,9 +1,10 @@
 """Parses a long input in several processes, so that the host's work is not held to one core."""
 
+import collections
 import concurrent.futures as futures
+import contextlib
 import os
 import pickle
-import queue
 import signal
 import threading
 import time
@@ -14,6 +15,7 @@ import jax
 import loky
 import psutil
 
+from ccg.cli.process import loading_a_model
 from ccg.streaming import BatchWriter, Line
 
 LOCAL_LINES = 8192  # Starting the workers takes about as long as parsing this many lines.
@@ -62,11 +64,12 @@ def _start(pickled: bytes, numbers: Any, count: int, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers an interrupt.
     threading.Thread(target=follow_parent, daemon=True).start()
     _take_share(numbers.get(), count)
-    _writer = pickle.loads(pickled)
+    with loading_a_model():
+        _writer = pickle.loads(pickled)
 
 
-def _write(batch: list[Line]) -> str:
-    return "".join(_writer.all_or_none(batch))
+def _write(batch: list[Line]) -> list[Any]:
+    return _writer.all_or_none(batch)
 
 
 def _pool(writer: BatchWriter, count: int) -> loky.ProcessPoolExecutor:
@@ -80,40 +83,31 @@ def _pool(writer: BatchWriter, count: int) -> loky.ProcessPoolExecutor:
 
 def in_processes(
     writer: BatchWriter, batches: Iterable[list[Line]], workers: int | None = None
-) -> Iterator[str]:
-    """The text of each batch, in order. This process parses any on which a worker fails or dies."""
-    count = workers or default_workers()
-    if count == 1:
-        yield from map(writer, batches)
-        return
-    pending: queue.Queue[Any] = queue.Queue(2 * count)
-    pools: list[loky.ProcessPoolExecutor] = []
+) -> Iterator[list[Any]]:
+    """Each batch's results, in order. This process parses any on which a worker fails or dies."""
+    count, pool = workers or default_workers(), None
+    pending: collections.deque[tuple[list[Line], futures.Future | None]] = collections.deque()
 
-    def submit(batch: list[Line]) -> futures.Future | None:
-        if len(batch) < MIN_LINES or batch[0][0] <= LOCAL_LINES:
-            return None
-        if not pools:
-            pools.append(_pool(writer, count))
-        try:
-            return pools[0].submit(_write, batch)
-        except futures.BrokenExecutor:
-            return None
-
-    def feed() -> None:
-        try:
-            for batch in batches:
-                pending.put((batch, submit(batch)))
-            pending.put(None)
-        except Exception as error:  # It is raised after the lines before it.
-            pending.put(error)
-
-    threading.Thread(target=feed, daemon=True).start()
-    try:
-        while (item := pending.get()) is not None:
-            if isinstance(item, Exception):
-                raise item
-            batch, future = item
+    def finish(leaving: int) -> Iterator[list[Any]]:
+        while len(pending) > leaving:
+            batch, future = pending.popleft()
             yield writer(batch) if future is None or future.exception() else future.result()
-    finally:
-        for pool in pools:
-            pool.shutdown(kill_workers=True)
+
+    with contextlib.ExitStack() as cleanup:
+        remaining = iter(batches)
+        while True:
+            try:
+                batch, future = next(remaining), None
+            except Exception as end:  # An error in reading is raised after the lines before it.
+                yield from finish(0)
+                if isinstance(end, StopIteration):
+                    return
+                raise
+            if count > 1 and len(batch) >= MIN_LINES and batch[0][0] > LOCAL_LINES:
+                if pool is None:
+                    pool = _pool(writer, count)
+                    cleanup.callback(pool.shutdown, kill_workers=True)
+                with contextlib.suppress(futures.BrokenExecutor):
+                    future = pool.submit(_write, batch)
+            pending.append((batch, future))
+            yield from finish(2 * count if future else 0)

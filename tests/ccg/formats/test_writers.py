@@ -181,13 +181,14 @@ def test_skipped_words_fragments_and_long_leaves():
 
 
 def test_the_longest_sentence_is_written_in_every_format():
-    for name, found in FORMATS.items():
-        best = dataclasses.replace(parses("word " * 250, found.kinds[0])[0], alternatives=())
+    for name in FORMATS:
+        kind = "syntax" if name == "deps" else "amr"
+        best = dataclasses.replace(parses("word " * 250, kind)[0], alternatives=())
         assert ccg.dumps([best], name).count("word" if name != "lf" else "fox") >= 1
 
 
 def test_a_format_that_does_not_fit_is_refused():
-    with pytest.raises(ccg.CcgError, match="syntax models have no format 'penman'; choose"):
+    with pytest.raises(ccg.CcgError, match="this model has no format 'penman'; choose"):
         ccg.dumps(parses("a", "syntax"), "penman")
     with pytest.raises(ccg.CcgError, match="no derivation to draw"):
         parses("a", "syntax")[1].derivation_svg()

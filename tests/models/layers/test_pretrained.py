@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -83,3 +86,31 @@ def test_the_lstm_has_the_usual_gradients(reverse):
 
     ours, usual = (jax.grad(loss, (1, 2, 3))(f, recurrent, gates, first) for f in (_run, _scan))
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), ours, usual)
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_a_cut_off_file_is_named(encoder_folder, tmp_path, name):
+    folder = shutil.copytree(encoder_folder, tmp_path / "bert")
+    (folder / name).write_bytes((folder / name).read_bytes()[:-20])
+    with pytest.raises(CcgError, match=f"{name} is damaged or cut off"):
+        opened(folder, 0)
+
+
+def test_a_broken_download_is_reported(monkeypatch):
+    def download(*_, **__):
+        raise RuntimeError("peer closed connection without sending complete message body")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    with pytest.raises(CcgError, match="cut off, try again"):
+        opened("some/encoder", 0)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("hidden_act", "relu"), ("position_embedding_type", "relative_key"), ("is_decoder", True)],
+)
+def test_an_encoder_that_computes_something_else_is_refused(encoder_folder, tmp_path, field, value):
+    config = shutil.copytree(encoder_folder, tmp_path / "bert") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {field: value}))
+    with pytest.raises(CcgError, match=f"{field} is {value}"):
+        opened(config.parent, 0)

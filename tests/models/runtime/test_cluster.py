@@ -18,11 +18,11 @@ def test_a_dataset_is_whole_and_in_order_after_a_worker_is_killed(
     sample_run, tmp_path, monkeypatch
 ):
     class Doomed(BatchWriter):
-        def each(self, batch):
+        def __call__(self, batch):
             if 40 in dict(batch) and not (mark := tmp_path / "killed").exists():
                 mark.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return BatchWriter.each(self, batch)
+            return BatchWriter.__call__(self, batch)
 
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("PYTHONPATH", str(Path(ccg.__file__).parents[1]))

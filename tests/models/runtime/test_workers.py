@@ -17,18 +17,14 @@ ROOT = Path(ccg.__file__).parents[1]
 
 class Echo:
     def __call__(self, batch):
-        return "".join(f"{number} {os.getpid()}\n" for number, _ in batch)
+        return [(number, os.getpid()) for number, _ in batch]
 
     def all_or_none(self, batch):
         if batch[0][0] == 41:
             raise MemoryError
         if batch[0][0] == 201:
             os.kill(os.getpid(), signal.SIGKILL)
-        return [self(batch)]
-
-
-def pairs(text):
-    return [tuple(map(int, line.split())) for line in text.splitlines()]
+        return self(batch)
 
 
 def batches(count):
@@ -43,7 +39,7 @@ def _short_inputs(monkeypatch):
 
 
 def test_results_keep_their_order_and_survive_a_failing_or_dead_worker():
-    found = pairs("".join(workers.in_processes(Echo(), batches(40), 2)))
+    found = sum(workers.in_processes(Echo(), batches(40), 2), [])
     assert [number for number, _ in found] == list(range(1, 401))
     here = [at for at in (0, 45, 99, 205, 399) if found[at][1] == os.getpid()]
     assert here == [0, 45, 205, 399]
@@ -58,7 +54,7 @@ def test_the_lines_before_an_unreadable_one_are_answered():
     found = []
     with pytest.raises(FormatError, match="in.txt:51"):
         for results in workers.in_processes(Echo(), damaged(), 2):
-            found += pairs(results)
+            found += results
     assert len(found) == 50
 
 
@@ -69,7 +65,7 @@ from models.runtime import workers
 
 print("begun")
 workers.LOCAL_LINES = workers.MIN_LINES = 0
-ccg.streaming.BatchWriter.__call__ = None  # So only a worker can parse.
+ccg.streaming.BatchWriter.__call__ = lambda _, batch: batch and 1 / 0  # Only workers parse.
 parser = ccg.load("syntax").with_search(decoder="local")
 sys.stdout.writelines(parser.parse_stream(sys.stdin, workers=2, format="supertags"))
 """
