@@ -12,7 +12,7 @@ import ccg
 from ccg.cli.command import Request
 from ccg.cli.dispatch import dispatch
 from ccg.cli.process import cache_compilations, loading_a_model, reuse_freed_memory
-from ccg.textio import read_lines, write_output
+from ccg.textio import write_output
 
 PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
 REAL_CORPORA = {"amr": "sr_amr.py:little_prince", "syntax": "astar_ccg.py:ud_english"}
@@ -53,17 +53,17 @@ def train(request: Request) -> None:
 
 def parse(request: Request) -> None:
     parser = _load(request)
-    from ccg.english.sentences import split_sentences
+    from ccg.formats.rows import read_texts
     from ccg.streaming import BatchWriter, numbered, parse_stream, read_ahead
     from models.runtime.cluster import on_cluster
     from models.runtime.workers import in_processes
 
-    values, lines = request.flags, read_lines(request.flags.input)
-    lines = split_sentences(lines) if values.split else lines
+    values = request.flags
+    lines = numbered(read_texts(values.input, values.text_field, values.id_field), values.split)
     writer = BatchWriter(parser, values.format, values.beam, values.nbest, values.tokenized)
     spread: Any = functools.partial(on_cluster, address=values.ray) if values.ray else in_processes
     map_fn = functools.partial(spread, workers=values.workers)
-    request.write(parse_stream(writer, read_ahead(numbered(lines)), map_fn))
+    request.write(parse_stream(writer, read_ahead(lines), map_fn))
 
 
 def evaluate(request: Request) -> None:

@@ -1,7 +1,8 @@
 """What a parser is given: a text, with its id and whatever the caller already knows of it."""
 
+import collections
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ccg.errors import CcgError
@@ -39,7 +40,54 @@ class Input:
         kept = self.text if len(self.text) <= MAX_CHARACTERS else ""
         _, tokens, offsets = tokenize(kept, tokenized=tokenized)
         known = tuple(map(tuple, self.names)), self.supertags or {}, tuple(self.brackets)
-        return Sentence(self.text, tokens, offsets, self.id, 0, "", *known)
+        place = (self.start, self.mark) if isinstance(self, Excerpt) else (None, "")
+        return Sentence(self.text, tokens, offsets, self.id, *place, *known)
+
+
+@dataclasses.dataclass(frozen=True)
+class Excerpt(Input):
+    """One sentence of a document, with where it starts and the number of its list item."""
+
+    start: int | None = None
+    mark: str = ""
+
+
+def excerpts(document: str | Iterable[str], id: Any = None) -> Iterator[Excerpt]:
+    """Each sentence of a document, which may come in pieces, such as lines with their endings."""
+    from ccg.english.sentences import segment
+
+    for text, (start, _), mark in segment(document):
+        yield Excerpt(text, id, start=start, mark=mark or "")
+
+
+def sentences_of(document: Input) -> list[Excerpt]:
+    """The sentences of a document, each with its own names. A text with none gives one empty one.
+
+    >>> [s.names for s in sentences_of(Input("It rose. We met Al.", names=[(16, 18, "person")]))]
+    [[], [(7, 9, 'person')]]
+    """
+    if document.supertags or document.brackets:
+        raise CcgError(
+            "supertags and brackets count one sentence's tokens, so they cannot be split"
+        )
+    found = list(excerpts(document.text, document.id)) or [Excerpt("", document.id, start=0)]
+    if not document.names:
+        return found
+    names = collections.deque(sorted(document.names, key=lambda name: name[0]))
+    joined: list[Excerpt] = []
+    reach = 0  # The end of the last name so far. No sentence ends inside a name.
+    for sentence in found:
+        start, own = sentence.start or 0, []
+        end = start + len(sentence.text)
+        if start < reach:
+            sentence = joined.pop()
+            start, own = sentence.start or 0, list(sentence.names)
+        while names and (names[0][0] < end or end >= len(document.text.rstrip())):
+            first, last, *kind = names.popleft()
+            own.append((first - start, last - start, *kind))
+            reach = max(reach, last)
+        joined.append(dataclasses.replace(sentence, text=document.text[start:end], names=own))
+    return joined
 
 
 def as_input(item: Any, number: int) -> Input:
@@ -47,6 +95,14 @@ def as_input(item: Any, number: int) -> Input:
     if not isinstance(item, str | Input):
         raise CcgError(f"input {number} is {item!r:.60}; each must be a string or a ccg.Input")
     return Input(item) if isinstance(item, str) else item
+
+
+def split_documents(documents: Iterable[Any]) -> Iterator[Excerpt]:
+    """The sentences of each document in turn. One with no id is given its number, from 1."""
+    for number, item in enumerate(documents, 1):
+        if (document := as_input(item, number)).id is None:
+            document = dataclasses.replace(document, id=number)
+        yield from sentences_of(document)
 
 
 def check_texts(texts: Any, method: str) -> None:

@@ -25,8 +25,8 @@ class Sentence:
     Attributes:
       offsets: Each token's characters in `text`.
       id: The id of the `ccg.Input` that it came from.
-      start: Where `text` starts in its document.
-      mark: The number or letter of the list item that it opens, such as `2` or `(a)`.
+      start: Where `text` starts in its document, or None if it was not cut out of one.
+      mark: The number or letter of the list item that it opens, such as `2` or `a`.
       names, supertags, brackets: What its parse must obey, as in `ccg.Input`.
     """
 
@@ -34,7 +34,7 @@ class Sentence:
     tokens: tuple[str, ...]
     offsets: tuple[Span, ...]
     id: Any = None
-    start: int = 0
+    start: int | None = None
     mark: str = ""
     names: tuple[tuple, ...] = ()
     supertags: Mapping[int, str] = dataclasses.field(default_factory=dict, hash=False)
@@ -149,7 +149,8 @@ class Parse:
     @property
     def span(self) -> Span:
         """The characters of its document or field that `text` is."""
-        return self.sentence.start, self.sentence.start + len(self.text)
+        start = self.sentence.start or 0
+        return start, start + len(self.text)
 
     @property
     def tokens(self) -> list[str]:

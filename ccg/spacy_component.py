@@ -16,17 +16,23 @@ from spacy.util import minibatch
 
 import ccg
 from ccg.formats.writers import to_record
+from ccg.inputs import Excerpt, sentences_of
 
 
-def _sentences(doc: Doc) -> list[Span]:
-    """The document's sentences. With no component to mark them, it is one sentence."""
-    return list(doc.sents) if doc.has_annotation("SENT_START") else [doc[:]]
+def _sentences(doc: Doc) -> list[Excerpt]:
+    """The sentences that another component has marked, or else those that we find."""
+    if not doc.has_annotation("SENT_START"):
+        return sentences_of(ccg.Input(doc.text))
+    return [Excerpt(span.text, start=span.start_char) for span in doc.sents]
 
 
 def _sentence_parse(span: Span) -> Any:
     """The parse of a span that is a sentence, and otherwise None."""
-    pairs = zip(_sentences(span.doc), span.doc._.ccg or (), strict=False)
-    return next((parse for s, parse in pairs if (s.start, s.end) == (span.start, span.end)), None)
+    for parse in span.doc._.ccg or ():
+        start, end = parse["span"] if isinstance(parse, dict) else parse.span
+        if (start, end) == (span.start_char, span.end_char):
+            return parse
+    return None
 
 
 class CcgComponent:
@@ -44,10 +50,10 @@ class CcgComponent:
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
             sentences = [_sentences(doc) for doc in docs]
-            texts = [span.text for spans in sentences for span in spans]
+            texts = [sentence for own in sentences for sentence in own]
             parses = iter(self.parser.parse(texts, beam=self.beam, nbest=self.nbest))
-            for doc, spans in zip(docs, sentences, strict=True):
-                found = [next(parses) for _ in spans]
+            for doc, own in zip(docs, sentences, strict=True):
+                found = [next(parses) for _ in own]
                 doc._.ccg = list(map(to_record, found)) if self.records else found
                 yield doc
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import queue
 import sys
 import threading
@@ -11,7 +12,7 @@ from typing import Any, Protocol
 
 from ccg.errors import CcgError
 from ccg.formats.writers import Format, agenda_format, find_format
-from ccg.inputs import Input, as_input
+from ccg.inputs import Input, as_input, excerpts, split_documents
 from ccg.result import Analysis, Parse
 
 BATCH_LINES = 2048
@@ -34,9 +35,20 @@ class SentenceParser(Protocol):
     ) -> list[Parse]: ...
 
 
-def numbered(lines: Iterable[str | Input]) -> Iterator[Line]:
-    """Each `Input`, and each line that is not blank, with its number from 1."""
-    for number, line in enumerate(lines, 1):
+def _split(lines: Iterable[Any]) -> Iterator[Input]:
+    """Strings are the lines of one document, and each `Input` is a document of its own."""
+    for is_line, run in itertools.groupby(lines, lambda line: isinstance(line, str)):
+        if is_line:
+            yield from excerpts(
+                line if line.endswith(("\n", "\r")) else f"{line}\n" for line in run
+            )
+        else:
+            yield from split_documents(run)
+
+
+def numbered(lines: Iterable[str | Input], split: bool = False) -> Iterator[Line]:
+    """Each `Input` and each line that is not blank, or their sentences, numbered from 1."""
+    for number, line in enumerate(_split(lines) if split else lines, 1):
         if not isinstance(line, str):
             yield number, as_input(line, number)
         elif line.strip():

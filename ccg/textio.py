@@ -18,18 +18,17 @@ from ccg.errors import CcgError, FormatError
 STANDARD_STREAM = "-"
 
 
-def _open(path: str | os.PathLike) -> TextIO:
+def _open(path: str | os.PathLike, newline: str | None) -> TextIO:
     # Undecodable bytes become surrogates, so that the error can name their line.
+    options: dict = {"encoding": "utf-8-sig", "errors": "surrogateescape", "newline": newline}
     if path == STANDARD_STREAM:
-        return open(
-            sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
-        )
+        return open(sys.stdin.fileno(), closefd=False, **options)
     opener = gzip.open if os.fspath(path).endswith(".gz") else open
-    return opener(os.path.expanduser(path), "rt", encoding="utf-8-sig", errors="surrogateescape")
+    return opener(os.path.expanduser(path), "rt", **options)
 
 
-def read_lines(path: str | os.PathLike) -> Iterator[str]:
-    """The lines of a UTF-8 file, lazily and without their line endings.
+def read_lines(path: str | os.PathLike, *, endings: bool = False) -> Iterator[str]:
+    """The lines of a UTF-8 file, lazily. With `endings`, each keeps its own line ending.
 
     A byte-order mark is dropped, a name ending in `.gz` is decompressed, and `-` is standard input.
 
@@ -39,11 +38,11 @@ def read_lines(path: str | os.PathLike) -> Iterator[str]:
     name = "standard input" if path == STANDARD_STREAM else path
     number = 0
     try:
-        with _open(path) as file:
+        with _open(path, "" if endings else None) as file:
             for number, line in enumerate(file, 1):  # noqa: B007 (the handlers report it)
                 if not line.isascii():
                     line.encode()
-                yield line.removesuffix("\n")
+                yield line if endings else line.removesuffix("\n")
     except UnicodeError:
         raise FormatError("this is not UTF-8 text; save the file as UTF-8", name, number) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

@@ -3,6 +3,8 @@
 import abc
 import functools
 import io
+import itertools
+import json
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +13,7 @@ from typing import Any, ClassVar
 
 from ccg.english.tokenizer import MAX_TOKENS
 from ccg.errors import CcgError
-from ccg.inputs import MAX_CHARACTERS, Input, as_input, check_texts
+from ccg.inputs import MAX_CHARACTERS, Input, as_input, check_texts, split_documents
 from ccg.result import Analysis, Parse, Sentence
 from ccg.streaming import BatchWriter, numbered, parse_stream, read_ahead, read_here
 from ccg.textio import write_atomically
@@ -31,6 +33,15 @@ def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
     return parser
 
 
+def _number_list_item(parse: Parse) -> None:
+    """Gives the top of each graph the number or letter of its list item, as AMR's `:li`."""
+    mark = parse.sentence.mark
+    value = str(int(mark)) if mark.isdecimal() else json.dumps(mark)
+    for each in parse, *parse.alternatives:
+        if each.status != "failed" and (tree := each.analysis.amr_tree) is not None:
+            tree.node[1].insert(1, (":li", value))
+
+
 class Parser(abc.ABC):
     """Turns strings into `Parse` objects. `ccg.load` returns one."""
 
@@ -44,35 +55,47 @@ class Parser(abc.ABC):
         beam: int | None = None,
         nbest: int = 1,
         tokenized: bool = False,
+        split: bool = False,
     ) -> list[Parse]:
-        """One `Parse` for each string, in order.
+        """One `Parse` for each sentence, in order. Any number of threads may call this at once.
 
         Args:
-          sentences: One sentence in each string.
+          sentences: One sentence in each string or `ccg.Input`.
           beam: The beam size; None for the model's default search.
           nbest: How many parses to keep. All but the best are in `Parse.alternatives`.
           tokenized: Split the strings at white space only.
+          split: Each text is a document. Its sentences' parses carry its id, or else its number
+            from 1, and their spans in it.
         """
         refuse_after_fork()
         check_texts(sentences, "parse")
         if nbest < 1 or (beam is not None and beam < 1):
             raise CcgError("beam and nbest must be at least 1")
-        split = [as_input(text, n).tokenize(tokenized) for n, text in enumerate(sentences, 1)]
-        fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in split]
-        accepted = [sentence for sentence, ok in zip(split, fits, strict=True) if ok]
-        found = iter(self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else ())
-        return [
-            next(found) if ok else self._refuse(sentence)
-            for sentence, ok in zip(split, fits, strict=True)
-        ]
+        texts = enumerate(split_documents(sentences) if split else sentences, 1)
+        given = [as_input(text, number).tokenize(tokenized) for number, text in texts]
+        fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in given]
+        accepted = list(itertools.compress(given, fits))
+        parses = self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else []
+        for parse, sentence in zip(parses, accepted, strict=True):
+            if sentence.mark:
+                _number_list_item(parse)
+        found = iter(parses)
+        return [next(found) if ok else self._refuse(s) for s, ok in zip(given, fits, strict=True)]
 
     def parse_stream(
-        self, lines: Iterable[str | Input], *, workers: int | None = None, **options: Any
+        self,
+        lines: Iterable[str | Input],
+        *,
+        split: bool = False,
+        workers: int | None = None,
+        **options: Any,
     ) -> Iterator[Any]:
         """What the `parse` command writes for these lines, in pieces and in bounded memory.
 
         Args:
-          lines: A sentence each, as from an open file. Blank ones give nothing.
+          lines: A sentence each, as from an open file. Blank ones give nothing, but every
+            `ccg.Input` gives a result. They are read on the caller's thread, unless from a pipe.
+          split: The lines are running text, and each `ccg.Input` is a document.
           workers: How many processes share a long input; by default, as for the command.
           **options: `format`, `beam`, `nbest` and `tokenized`, as for the command. With
             `objects=True`, each result is a `Parse` in place of text.
@@ -84,7 +107,7 @@ class Parser(abc.ABC):
         if workers is not None and workers < 1:
             raise CcgError("workers must be at least 1")
         is_pipe = isinstance(lines, io.IOBase) and not lines.seekable()
-        arrivals = (read_ahead if is_pipe else read_here)(numbered(lines))
+        arrivals = (read_ahead if is_pipe else read_here)(numbered(lines, split))
         map_fn = functools.partial(in_processes, workers=workers)
         return parse_stream(BatchWriter(self, **options), arrivals, map_fn)
 

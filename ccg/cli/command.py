@@ -16,8 +16,9 @@ from ccg.textio import read_lines, write_output
 COMMANDS = {
     "train": ("Train, save and evaluate a parser.", "config workdir cache"),
     "parse": (
-        "Parse one sentence a line.",
-        "model input output format beam nbest tokenized split lexicon decoder roots workers ray",
+        "Parse one sentence a line, a document, or the rows of a table.",
+        "model input output format beam nbest tokenized split text_field id_field lexicon decoder "
+        "roots workers ray",
     ),
     "evaluate": (
         "Score a model, or a file of predictions, on a gold file.",
@@ -66,6 +67,8 @@ def _define(command: str) -> flags.FlagValues:
         "A,B is an ensemble.",
         "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
         "html, trace. Default: penman for AMR, auto for syntax.",
+        "text_field": "The field of a CSV, TSV or JSON Lines input that holds the text.",
+        "id_field": "The field that holds each row's id. Default: the row's number.",
         "lexicon": "A text file of lexical entries to add to a semantic model.",
         "decoder": "A syntax model's search: global, local or rerank. Default: the model's.",
         "roots": "The categories that a syntax model may give a sentence, between spaces.",

@@ -276,9 +276,3 @@ def segment(document: str | Iterable[str]) -> Iterator[Segment]:
     for line in read_layout([document] if isinstance(document, str) else document):
         yield from splitter.read(line)
     yield from splitter.finish(len(splitter.text))
-
-
-def split_sentences(lines: Iterable[str]) -> Iterator[str]:
-    """Each sentence on one line, from lines that have no line endings."""
-    for sentence in segment(f"{line}\n" for line in lines):
-        yield " ".join(part.strip() for part in sentence.text.splitlines())

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ccg.errors import FormatError
+from ccg.inputs import Input
 from ccg.textio import STANDARD_STREAM, read_lines
 
 MAX_CELL = 2**24  # In characters. It bounds the memory that an unclosed quote can take.
@@ -253,3 +254,12 @@ def read_rows(
     """
     name = "standard input" if path == STANDARD_STREAM else os.fspath(path)
     return rows_from_lines((f"{line}\n" for line in read_lines(path)), name, text_field, id_field)
+
+
+def read_texts(
+    path: str | os.PathLike, text_field: str | None = None, id_field: str | None = None
+) -> Iterator[str | Input]:
+    """What `parse` reads from a file: each row of a table, or else each line with its ending."""
+    if text_field is None and id_field is None and not is_table(path):
+        return read_lines(path, endings=True)
+    return (Input(row.text, row.id) for row in read_rows(path, text_field, id_field))

@@ -12,7 +12,8 @@ from ccg.formats.proof import format_text, printable
 from ccg.formats.trace import shift_reduce_trace
 from ccg.result import Analysis, Parse, Sentence
 
-# Takes a parse, its input's number, and its rank, which is None unless n-best lists are written.
+# Takes a parse, its number, and its rank, which is None unless n-best lists are written. The
+# number is its id, unless it has one of its own.
 ParseWriter = Callable[[Parse, int, int | None], str]
 
 
@@ -63,20 +64,49 @@ def _tree(parse: Parse) -> Derivation:
     return parse.derivation or leaf(FRAGMENT, " ".join(parse.sentence.tokens) or "_", 0)
 
 
-def _name(number: int, rank: int | None) -> str:
-    return f"{number}.{rank}" if rank else str(number)
+def _id(parse: Parse, number: int) -> Any:
+    return number if parse.id is None else parse.id
+
+
+def _name(parse: Parse, number: int, rank: int | None = None) -> str:
+    """The id as text on one line, with the rank if there is one."""
+    return printable(str(_id(parse, number))) + (f".{rank}" if rank else "")
+
+
+def _span(parse: Parse) -> str:
+    """`start-end` for a sentence that was cut out of a document, and otherwise nothing."""
+    return "" if parse.sentence.start is None else "{}-{}".format(*parse.span)
+
+
+def _penman(parse: Parse, number: int, rank: int | None) -> str:
+    _, rest = penman.format_parse(parse, number).split("\n", 1)
+    known = {"rank": rank, "span": _span(parse)}
+    fields = "".join(f" ::{key} {value}" for key, value in known.items() if value)
+    return f"# ::id {_name(parse, number).replace('::', '∶∶')}{fields}\n{rest}\n\n"
+
+
+def _plain(value: Any) -> Any:
+    """A JSON value for an id of another type, such as a NumPy integer or a UUID."""
+    return value.item() if hasattr(value, "item") else str(value)
+
+
+def _jsonl(parse: Parse, number: int, _: int | None) -> str:
+    return json.dumps({"id": _id(parse, number)} | to_record(parse), default=_plain) + "\n"
 
 
 def _auto(parse: Parse, number: int, rank: int | None) -> str:
-    header = f"ID={_name(number, rank)} PARSER=ccg NUMPARSE=1 STATUS={parse.status}"
+    header = f"ID={auto.escape(_name(parse, number, rank))} PARSER=ccg NUMPARSE=1"
     score = "" if parse.score is None else f" SCORE={parse.score:.4f}"
-    return f"{header}{score}\n{auto.format_auto(_tree(parse))}\n"
+    span = _span(parse) and f" SPAN={_span(parse)}"
+    return f"{header} STATUS={parse.status}{score}{span}\n{auto.format_auto(_tree(parse))}\n"
 
 
 def _one_line(content_fn: Callable[[Parse], str]) -> ParseWriter:
     def write(parse: Parse, number: int, rank: int | None) -> str:
-        score = "" if parse.score is None else f"{parse.score:.4f}"
-        return (f"{number}\t{rank}\t{score}\t" if rank else "") + content_fn(parse) + "\n"
+        columns = [_name(parse, number)] if rank or parse.id is not None else []
+        if rank:
+            columns += [str(rank), "" if parse.score is None else f"{parse.score:.4f}"]
+        return "\t".join([*columns, content_fn(parse)]) + "\n"
 
     return write
 
@@ -93,16 +123,20 @@ def _supertags(parse: Parse) -> str:
 
 
 def _dependencies(parse: Parse, number: int, rank: int | None) -> str:
-    return format_parg(_name(number, rank), parse.sentence.tokens, parse.dependencies or ())
+    return format_parg(_name(parse, number, rank), parse.tokens, parse.dependencies or ())
 
 
 def _xml(parse: Parse, number: int, rank: int | None) -> str:
-    return candc.format_xml(_tree(parse), sentence=number, id=rank or 1, status=parse.status) + "\n"
+    attributes = {"sentence": number, "id": rank or 1, "status": parse.status}
+    known = {"input": parse.id, "characters": _span(parse) or None}
+    attributes |= {key: value for key, value in known.items() if value is not None}
+    return candc.format_xml(_tree(parse), **attributes) + "\n"
 
 
 def _headed(mark: str, body_fn: Callable[[Parse, Derivation], str]) -> ParseWriter:
     def write(parse: Parse, number: int, rank: int | None) -> str:
-        heading = printable(f"{mark} {_name(number, rank)} ({page.summary(parse)}): {parse.text}")
+        name = _name(parse, number, rank)
+        heading = printable(f"{mark} {name} ({page.summary(parse)}): {parse.text}")
         body = f"{body_fn(parse, parse.derivation)}\n" if parse.derivation else ""
         return f"{heading}\n{body}\n"
 
@@ -132,10 +166,8 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "penman": Format(
-        lambda *entry: penman.format_parse(*entry) + "\n\n", lambda a: a.amr_tree is not None
-    ),
-    "jsonl": Format(lambda p, n, _: json.dumps({"id": n} | to_record(p)) + "\n", nested=True),
+    "penman": Format(_penman, lambda analysis: analysis.amr_tree is not None),
+    "jsonl": Format(_jsonl, nested=True),
     "lf": Format(_one_line(_logical_form), lambda analysis: analysis.is_semantic),
     "auto": Format(_auto),
     "supertags": Format(_one_line(_supertags)),
@@ -148,7 +180,7 @@ FORMATS = {
         footer=latex.FOOTER,
     ),
     "html": Format(
-        lambda parse, *place: page.format_html(parse, f"{_name(*place)}.") + "\n",
+        lambda parse, *place: page.format_html(parse, f"{_name(parse, *place)}.") + "\n",
         header=page.HEADER,
         footer=page.FOOTER,
     ),
@@ -174,7 +206,7 @@ def find_format(name: str | None, analysis: Analysis) -> Format:
 
 
 def write_document(parses: Sequence[Parse], name: str | None = None) -> str:
-    """A whole document of parses from one parser, numbered from 1."""
+    """A whole document of parses from one parser. Those with no id are numbered from 1."""
     if not parses:
         return ""
     found = find_format(name, parses[0].analysis)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ccg.english.layout import MAX_CHARACTERS
-from ccg.english.sentences import segment, split_sentences
+from ccg.english.sentences import segment
 
 
 def texts(document):
@@ -37,7 +37,6 @@ PROSE = [
 def test_sentences_on_one_line_or_on_several(sentences):
     assert texts(" ".join(sentences)) == sentences
     assert texts("\n".join(sentences)) == sentences
-    assert list(split_sentences(sentences)) == sentences
 
 
 def test_a_missing_space():
@@ -134,7 +133,7 @@ def test_each_line_is_a_sentence(lines):
 
 def test_a_wrapped_sentence_is_joined():
     lines = ["She met Dr.", "Wu in the", "park. He left", "", "A heading"]
-    assert list(split_sentences(lines)) == ["She met Dr. Wu in the park.", "He left", "A heading"]
+    assert texts("\n".join(lines)) == ["She met Dr.\nWu in the\npark.", "He left", "A heading"]
     assert len(texts("She gave\nhim a book\nlast week.")) == 1
 
 
