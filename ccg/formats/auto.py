@@ -5,6 +5,9 @@ r"""CCGbank's AUTO format: an `ID=` line, then a derivation on one line.
 ('ba', ['Dogs', 'bark'])
 >>> print(format_auto(tree))
 (<T S 1 2> (<L NP NNS NNS Dogs NP>) (<L S\NP VBP VBP bark S\NP>) )
+
+Other tools read only CCGbank's own categories, so `S[X]` is written as `S`, and a quotation mark's
+`LQU` or `RQU` as a bracket's `LRB` or `RRB`. Reading gives a quotation mark its category back.
 """
 
 import functools
@@ -12,7 +15,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 
-from ccg.categories import Category, parse_category
+from ccg.categories import Atom, Category, map_atoms, parse_category
 from ccg.derivation import Derivation, branch, leaf
 from ccg.errors import FormatError
 from ccg.syntax.treebank import name_step
@@ -26,33 +29,49 @@ _ESCAPES = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", "<": "-LAB-"
 _BRACKETS = {name: bracket for bracket, name in _ESCAPES.items()}
 _SPECIAL = re.compile(r"[(){}<>\s]")
 _ESCAPED = re.compile("|".join(_BRACKETS))
+_BACKSLASH = re.compile(r"\\(?=[/*])")  # The Penn Treebank writes `1\/2` and `\*`.
+_AS_BRACKET = {Atom("LQU", ""): Atom("LRB", ""), Atom("RQU", ""): Atom("RRB", "")}
+_AS_QUOTE: dict[Category, Category] = {bracket: quote for quote, bracket in _AS_BRACKET.items()}
+_QUOTES = "\"'`‘’‚“”„«»‹›"
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def escape(word: str) -> str:
     """The word as one field, with no brackets or white space."""
+    word = _BACKSLASH.sub(r"\\\\", word)
     return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0], "_"), word) or "_"
 
 
 def unescape(field: str) -> str:
     """The word that a field stands for."""
+    field = _BACKSLASH.sub("", field) if "\\" in field else field
     return _ESCAPED.sub(lambda match: _BRACKETS[match[0]], field) if "B-" in field else field
 
 
-def format_auto(derivation: Derivation) -> str:
-    """The derivation on one line."""
+@functools.lru_cache(maxsize=1 << 16)
+def as_written(category: Category) -> Category:
+    """The category as CCGbank would spell it."""
+    return map_atoms(
+        category, lambda a: Atom(a.name, "") if a.attribute == "X" else _AS_BRACKET.get(a, a)
+    )
+
+
+def format_auto(derivation: Derivation, *, verbatim: bool = False) -> str:
+    """The derivation on one line, with its categories `as_written` unless `verbatim`."""
     parts = []
     pending: list[Derivation | None] = [derivation]  # None closes a step.
     while pending:
         step = pending.pop()
         if step is None:
             parts.append(")")
-        elif children := step.children:
-            parts.append(f"(<T {step.category.text} {step.head} {len(children)}>")
+            continue
+        text = (step.category if verbatim else as_written(step.category)).text
+        if children := step.children:
+            parts.append(f"(<T {text} {step.head} {len(children)}>")
             pending.append(None)
             pending += children[::-1]
         else:
-            text, pos = step.category.text, escape(step.pos or NO_POS)
+            pos = escape(step.pos or NO_POS)
             parts.append(f"(<L {text} {pos} {pos} {escape(step.word)} {text}>)")
     return " ".join(parts)
 
@@ -79,9 +98,10 @@ def parse_auto(line: str) -> Derivation:
             if at + 5 >= len(fields) or not fields[at + 5].endswith(">)"):
                 raise FormatError("a leaf is not `(<L category POS POS word category>)`")
             pos = "" if fields[at + 2] == NO_POS else fields[at + 2]
-            children.append(
-                leaf(_category(fields[at + 1]), unescape(fields[at + 4]), position, pos)
-            )
+            category, word = _category(fields[at + 1]), unescape(fields[at + 4])
+            if category in _AS_QUOTE and not word.strip(_QUOTES):
+                category = _AS_QUOTE[category]
+            children.append(leaf(category, word, position, pos))
             at, position = at + 6, position + 1
         elif fields[at] == "(<T":
             header = fields[at + 2 : at + 4]
@@ -95,6 +115,10 @@ def parse_auto(line: str) -> Derivation:
             category, head, count, siblings = opened.pop()
             if len(children) != count:
                 raise FormatError(f"a step declares {count} children and has {len(children)}")
+            if category in _AS_QUOTE:  # Marks that were joined keep the category of one of them.
+                given = [child.category for child in children]
+                quoted = category not in given and _AS_QUOTE[category] in given
+                category = _AS_QUOTE[category] if quoted else category
             rule = name_step(category, children)
             siblings.append(branch(category, rule, *children, head=min(head, count - 1)))
             children, at = siblings, at + 1
@@ -103,6 +127,26 @@ def parse_auto(line: str) -> Derivation:
     if opened or len(top) != 1:
         raise FormatError("the line does not hold exactly one whole derivation")
     return top[0]
+
+
+def split_entries(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str], str]]:
+    """Each entry's line number, the `KEY=value` fields of its `ID=` line, and its derivation.
+
+    The derivation is empty where an `ID=` line has none, which is how some parsers fail.
+    """
+    header: dict[str, str] = {}
+    opened = 0
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line.startswith("ID="):
+            if header:
+                yield opened, header, ""
+            pairs = (field.rstrip(",").partition("=") for field in line.split())
+            header, opened = {key: value for key, _, value in pairs}, number
+        elif line and not line.startswith("#"):
+            yield number, header, line
+            header = {}
+    if header:
+        yield opened, header, ""
 
 
 def parse_entries(
@@ -117,21 +161,18 @@ def parse_entries(
       path: The file's name, for errors.
       on_error: Takes the error of each bad line, which is then skipped. By default it is raised.
     """
-    name = ""
-    for number, line in enumerate(lines, 1):
-        if line.startswith("ID="):
-            name = line.split()[0][3:].rstrip(",")
-        elif line.strip() and not line.startswith("#"):
-            try:
-                derivation = parse_auto(line)
-            except FormatError as error:
-                located = FormatError(error.reason, path, number)
-                if on_error is None:
-                    raise located from None
-                on_error(located)
-            else:
-                yield name or str(number), derivation
-            name = ""
+    for number, header, line in split_entries(lines):
+        if not line:
+            continue
+        try:
+            derivation = parse_auto(line)
+        except FormatError as error:
+            located = FormatError(error.reason, path, number)
+            if on_error is None:
+                raise located from None
+            on_error(located)
+        else:
+            yield header.get("ID") or str(number), derivation
 
 
 def read_auto(

@@ -25,7 +25,9 @@ def test_the_sample_survives_a_round_trip(tmp_path):
     entries = list(read_auto(SAMPLE))
     (tmp_path / "copy.auto").write_text("".join(format_entry(*entry) for entry in entries))
     assert len(entries) > 50
-    assert list(read_auto(tmp_path / "copy.auto")) == entries
+    (tmp_path / "plain.auto").write_text(SAMPLE.read_text().replace("[X]", ""))
+    assert list(read_auto(tmp_path / "copy.auto")) == list(read_auto(tmp_path / "plain.auto"))
+    assert all(parse_auto(format_auto(tree, verbatim=True)) == tree for _, tree in entries)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -65,3 +67,9 @@ def test_a_bad_line_is_located_or_skipped(tmp_path, line):
     errors = []
     assert [name for name, _ in read_auto(path, errors.append)] == ["2"]
     assert [error.line for error in errors] == [2]
+
+
+@pytest.mark.parametrize(("field", "word"), [(r"1\/2", "1/2"), (r"\*\*", "**"), (r"a\\/", r"a\/")])
+def test_the_penn_treebanks_backslashes_are_not_part_of_a_word(field, word):
+    tree = parse_auto(f"(<L N CD CD {field} N>)")
+    assert tree.word == parse_auto(format_auto(tree)).word == word
