@@ -7,7 +7,7 @@ its line, and refuses what the library would pass over in silence.
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from typing import NamedTuple
 
@@ -24,6 +24,11 @@ MAX_DEPTH = 100  # Levels of nesting in a graph that is read.
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _PIECE = re.compile(rf'{_STRING}|(?<![^\s()])#.*|[()"]')
 _TYPOGRAPHY = re.compile(rf'({_STRING})|“([^“”"]*+)”|\s')
+# ISI's examples have `; comments`, and times without their quotes. A role's value may be `;`.
+_LOOSE = re.compile(
+    rf"{_STRING}|#.*|(?::\S+|/)\s+;|(?<![^\s()])(?:(?P<comment>;.*)|(?P<time>\d+(?::\d\d)+)(?![^\s)]))"
+)
+_MAYBE_LOOSE = re.compile(r";|\d:\d")
 _APOSTROPHES = str.maketrans("‘’ʼ", "'''")
 _KEY = re.compile(r"(?<![^\s#])::(\S+)\s?")
 _SURFACE_ALIGNMENT = re.compile(r"~(?:[a-z]\.?)?\d+(?:,\d+)*$")
@@ -65,21 +70,45 @@ def read_amr(path: str | PathLike, *, wiki: bool = True) -> list[AmrExample]:
 
 def iter_amr(path: str | PathLike, *, wiki: bool = True) -> Iterator[AmrExample]:
     """Like `read_amr`, but lazy."""
+    return parse_amr(read_lines(path), path, wiki=wiki)
+
+
+def parse_amr(
+    source: Iterable[str],
+    path: str | PathLike,
+    *,
+    wiki: bool = True,
+    first_line: int = 1,
+    on_error: Callable[[FormatError], None] | None = None,
+) -> Iterator[AmrExample]:
+    """The graphs in some lines of a file.
+
+    Args:
+      source: The lines.
+      path: The file's name, for errors.
+      wiki: Whether to keep `:wiki` links.
+      first_line: The number of the first line.
+      on_error: Takes the error of a graph that is whole but wrong inside, as when it defines a
+        variable twice. That graph is then skipped. By default the error is raised.
+    """
     metadata: dict[str, str] = {}
     lines: list[str] = []
     depth = start = opened = 0  # `opened` is the line of an `::id` or `::snt` with no graph yet.
-    for number, line in enumerate(read_lines(path), 1):
+    fields: dict[str, str] = {}  # Those of the line before.
+    for number, line in enumerate(source, first_line):
+        before, fields = fields, {}
         if line.lstrip().startswith("#"):
             fields = _read_fields(line)
             if keys := fields.keys() & {"id", "snt"}:
                 if depth:
                     raise FormatError("this graph lacks a closing parenthesis", path, start)
-                if keys & metadata.keys():
+                if keys & metadata.keys() and not _paraphrases(before, fields):
                     raise FormatError("this sentence has no graph", path, opened)
                 opened = opened or number
             metadata |= fields
             line = ""
         line = line if line.isascii() else _plain(line)
+        line = _LOOSE.sub(_strict, line) if _MAYBE_LOOSE.search(line) else line
         if not depth:
             if not line.strip():
                 continue
@@ -92,12 +121,62 @@ def iter_amr(path: str | PathLike, *, wiki: bool = True) -> Iterator[AmrExample]
         except FormatError as error:
             raise FormatError(error.reason, path, number) from None
         if not depth:
-            yield _example("\n".join(lines), metadata, str(path), start, wiki)
+            try:
+                yield _example("\n".join(lines), metadata, str(path), start, wiki)
+            except FormatError as error:
+                if on_error is None:
+                    raise
+                on_error(error)
             metadata, lines, opened = {}, [], 0
     if depth:
         raise FormatError("the file ends inside this graph; is it truncated?", path, start)
     if opened:
         raise FormatError("this sentence has no graph; is the file truncated?", path, opened)
+
+
+def split_entries(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str], list[str]]]:
+    """Cuts a file that may hold broken graphs into entries, so that each can be read alone.
+
+    A graph's lines end at the next metadata or at a graph that is not indented, whether or not
+    its parentheses are balanced. Each entry is its first line's number, its metadata and its lines.
+
+    >>> [lines for _, _, lines in split_entries(["(a / ask-01 :ARG0", "ERROR", "(b / boy)"])]
+    [['(a / ask-01 :ARG0'], ['ERROR'], ['(b / boy)']]
+    """
+    first, depth, has_graph = 1, 0, False
+    metadata: dict[str, str] = {}
+    fields: dict[str, str] = {}
+    entry: list[str] = []
+    for number, line in enumerate(lines, 1):
+        mark, indented = line.lstrip()[:1], line[:1].isspace()
+        before, fields = fields, _read_fields(line) if mark == "#" else {}
+        if mark == "#":
+            keys = fields.keys() & {"id", "snt"}
+            repeats = bool(keys & metadata.keys()) and not _paraphrases(before, fields)
+            starts = bool(keys or depth <= 0) if has_graph else repeats
+        else:
+            continues = mark in ("", ":", ")") or (indented and (mark != "(" or depth > 0))
+            starts = has_graph and not continues
+        if starts:
+            yield first, metadata, entry
+            first, depth, has_graph, metadata, entry = number, 0, False, {}, []
+        entry.append(line)
+        metadata |= fields
+        if mark not in ("", "#"):
+            pieces = _PIECE.findall(line)
+            has_graph, depth = True, depth + pieces.count("(") - pieces.count(")")
+    if has_graph or metadata.keys() & {"id", "snt"}:
+        yield first, metadata, entry
+
+
+def _paraphrases(before: dict[str, str], fields: dict[str, str]) -> bool:
+    """Whether two adjacent comments give two sentences for one graph. The last one is kept."""
+    return "snt" in before and fields.keys() == {"snt"}
+
+
+def _strict(match: re.Match) -> str:
+    """What a match of `_LOOSE` is in standard PENMAN."""
+    return "" if match["comment"] else f'"{match[0]}"' if match["time"] else match[0]
 
 
 def _read_fields(comment: str) -> dict[str, str]:

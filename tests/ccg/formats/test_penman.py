@@ -90,3 +90,13 @@ def test_errors_name_the_file_and_line(tmp_path, text, message):
 def test_a_graph_at_the_depth_limit_is_read(tmp_path):
     text = " :mod ".join(f"(v{at} / c" for at in range(MAX_DEPTH)) + ")" * MAX_DEPTH
     assert len(read(tmp_path, text)[0].graph.instances()) == MAX_DEPTH
+
+
+def test_the_habits_of_isis_own_examples(tmp_path):
+    (tmp_path / "a.amr").write_text(
+        "# ::snt At 4:30.\n# ::snt At half past four.\n(d / date-entity ; was (d / day\n"
+        '  :time 4:30 :mod "a ; b" :value ;) ; done\n'
+    )
+    [example] = read_amr(tmp_path / "a.amr")
+    assert example.text == "At half past four."
+    assert [value for _, _, value in example.graph.attributes()] == ['"4:30"', '"a ; b"', ";"]

@@ -36,6 +36,28 @@ def test_an_ldc_release_keeps_its_split(tmp_path, inner):
     assert not corpus.train[0].graph.attributes(role=":wiki")
 
 
+def test_a_release_is_read_once_and_has_a_proxy_split(tmp_path):
+    for part, count in ("training", 4), ("dev", 2), ("test", 1):
+        folder = tmp_path / "data/split" / part
+        write(folder / f"amr-release-1.0-{part}-proxy.txt", count)
+        write(folder / f"amr-release-1.0-{part}-bolt.txt", 10 * count)
+        for copy in ".txt", ".txt.snt", ".txt.aligned":  # What JAMR's scripts leave.
+            write(folder / f"{part}{copy}", 11 * count)
+        write(folder / f"amr-release-1.0-{part}-proxy.txt.aligned", count)
+    assert sizes(load(tmp_path)) == (44, [22], 11)
+    assert sizes(load(f"proxy:{tmp_path}")) == (4, [2], 1)
+    with pytest.raises(CcgError, match="is not an LDC release"):
+        load(f"proxy:{tmp_path / 'data/split/dev'}")
+
+
+@pytest.mark.parametrize("graph", ["(a / and :op1 (a / ant))", "(a / and :op1 (b))", "(a / b c d)"])
+def test_one_bad_graph_is_reported_and_skipped(tmp_path, capsys, graph):
+    path = write(tmp_path / "a.amr", 10)
+    path.write_text(f"{path.read_text()}# ::snt Ants.\n{graph}\n{path.read_text()}")
+    assert sizes(load(path)) == (18, [2], 0)
+    assert f"Skipped a graph: {path}:22: " in capsys.readouterr().err
+
+
 def test_own_files(tmp_path):
     first, second = write(tmp_path / "a.amr", 20), write(tmp_path / "b.amr", 10)
     assert sizes(load(first)) == (18, [2], 0)

@@ -4,6 +4,8 @@ import glob
 import hashlib
 import itertools
 import os
+import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +13,16 @@ from typing import NamedTuple
 from ml_collections import ConfigDict
 
 from ccg.errors import CcgError, FormatError
-from ccg.formats.penman import AmrExample, iter_amr, read_amr
+from ccg.formats.penman import AmrExample, iter_amr, parse_amr
+from ccg.textio import read_lines
 from training.core.downloads import Download, fetch, find_local, github
-from training.core.loop import report
 
 SAMPLE = Path(__file__).with_name("sample.amr")
+PROXY = "proxy:"  # Before an LDC folder: only its newswire, the split of Misra and Artzi (2016).
 HELD_OUT = 10  # Without dev files, every tenth training sentence is dev.
+
+# As in amr-release-1.0-dev-proxy.txt and deft-p2-amr-r1-amrs-test-dfa.txt.
+_LDC_FILE = re.compile(r".*amr.*-(?:training|dev|test)-[\w-]+\.txt(?:\.gz)?")
 
 _WORLD = "flipz357/AMR-World", "e088f76b928661a6028632dc7b0a4a0c419ba08a"
 _BANK, _LISTS = github(*_WORLD, "data/reference_amrs"), github(*_WORLD, "data/dictionaries")
@@ -133,12 +139,24 @@ class Corpus(NamedTuple):
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
+def _report(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
 def read_pairs(path: str | os.PathLike) -> list[AmrExample]:
-    """A file's graphs without `:wiki` links. Each must have its sentence."""
-    examples = read_amr(path, wiki=False)
+    """A file's graphs without `:wiki` links. Each must have its sentence.
+
+    A graph that is wrong inside, as when it defines a variable twice, is reported and skipped.
+    """
+    skipped: list[FormatError] = []
+    examples = list(parse_amr(read_lines(path), path, wiki=False, on_error=skipped.append))
+    if not examples:
+        raise skipped[0] if skipped else FormatError("there is no PENMAN graph in this file", path)
     for example in examples:
         if not example.text.strip():
             raise FormatError("this graph has no `# ::snt` sentence above it", path, example.line)
+    for error in skipped:
+        _report(f"Skipped a graph: {error}")
     return examples
 
 
@@ -160,7 +178,7 @@ def _bio_train() -> list[AmrExample]:
 def _bio() -> Corpus:
     train, dev = _bio_train(), {"bio": read_pairs(fetch(BIO_DEV))}
     if os.environ.get("CCG_DATA") and not find_local(BIO_TEST.name):
-        report(f"CCG_DATA has no {BIO_TEST.name}, so this run has no test set")
+        _report(f"CCG_DATA has no {BIO_TEST.name}, so this run has no test set")
         return Corpus(train, dev, [])
     return Corpus(train, dev, read_pairs(fetch(BIO_TEST)))
 
@@ -193,16 +211,26 @@ def _read_all(patterns: str) -> list[AmrExample]:
     return examples
 
 
+def _release_files(folder: Path) -> list[Path]:
+    """The files of one part of a split. Beside the LDC's own, any others are tools' copies."""
+    files = sorted(path for path in folder.glob("[!.]*") if path.is_file())
+    return [path for path in files if _LDC_FILE.fullmatch(path.name)] or files
+
+
 def _own(source: str) -> Corpus:
     """The user's training files, or an LDC release (1.0, 2.0 or 3.0) with its standard split."""
+    proxy, root = source.startswith(PROXY), source.removeprefix(PROXY)
     for inner in "data/amrs/split", "data/split", "amrs/split", "split", ".":
-        split = Path(os.path.expanduser(source), inner)
+        split = Path(os.path.expanduser(root), inner)
         if os.path.isdir(split / "training"):
-            train, dev, test = (
-                _read_all(str(split / part)) if (split / part).is_dir() else []
-                for part in ("training", "dev", "test")
-            )
+            parts = [_release_files(split / part) for part in ("training", "dev", "test")]
+            parts = [[p for p in paths if not proxy or "proxy" in p.name] for paths in parts]
+            if not parts[0]:
+                raise CcgError(f"{split / 'training'} has no {'proxy' if proxy else 'AMR'} file")
+            train, dev, test = ([e for path in paths for e in read_pairs(path)] for paths in parts)
             return Corpus(train, {"dev": dev} if dev else {}, test)
+    if proxy:
+        raise CcgError(f"{root} is not an LDC release: it has no split/training folder")
     return Corpus(_read_all(source), {}, [])
 
 
@@ -220,8 +248,9 @@ def load_silver(source: str, corpus: Corpus) -> list[AmrExample]:
 def load_corpus(config: ConfigDict) -> Corpus:
     """The corpus that a config names.
 
-    `config.corpus` is a name in `CORPORA`, an LDC release folder, or training files. The optional
-    `config.dev_files` and `config.test_files` replace its dev and test sets.
+    `config.corpus` is a name in `CORPORA`, an LDC release folder, `proxy:` and such a folder, or
+    training files. The optional `config.dev_files` and `config.test_files` replace its dev and test
+    sets.
     """
     train, dev, test = CORPORA[config.corpus]() if config.corpus in CORPORA else _own(config.corpus)
     if config.get("dev_files"):
@@ -233,5 +262,5 @@ def load_corpus(config: ConfigDict) -> Corpus:
             raise CcgError(f"{config.corpus} is too small to split; name --config.dev_files")
         dev = {"dev": train[HELD_OUT - 1 :: HELD_OUT]}
         del train[HELD_OUT - 1 :: HELD_OUT]
-        report(f"No dev_files: holding out {len(dev['dev'])} training sentences as dev")
+        _report(f"No dev_files: holding out {len(dev['dev'])} training sentences as dev")
     return Corpus(train, dev, test)
