@@ -27,7 +27,7 @@ from models.runtime.compilation import cache_compilations
 from training.core.workdir import Workdir, digest
 from training.syntax.corpora import Corpus, load_corpus
 from training.syntax.evaluate import decode, measure
-from training.syntax.metrics import paired_bootstrap
+from training.syntax.metrics import gain
 from training.syntax.train import Stages, fit
 
 GARDEN_PATH = (
@@ -85,10 +85,8 @@ class Study:
             found = decode(parser, dev, tagging, beam)
             seconds = time.perf_counter() - began
             scores, counts = measure(dev, *found)
-            gain = "{gain:+.2f} ({low:.2f} to {high:.2f})".format(
-                **paired_bootstrap(baseline, counts)
-            )
-            rows.append([name, *(f"{scores[key]:.2f}" for key in COLUMNS), gain, f"{seconds:.1f}"])
+            more = "{gain:+.2f} ({low:.2f} to {high:.2f})".format(**gain(baseline, counts))
+            rows.append([name, *(f"{scores[key]:.2f}" for key in COLUMNS), more, f"{seconds:.1f}"])
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
     def searching(self, beam: int | None = None, **options: Any) -> Callable[[], System]:

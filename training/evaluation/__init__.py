@@ -1,17 +1,65 @@
-"""Scores a model, or any parser's output, against a gold file."""
+"""Scores a model, or any parser's output, against a gold file.
+
+`pairing` finds each gold entry's prediction, `comparison` counts, adds up and compares, and `page`
+shows the errors. All that they know of graphs or derivations comes from a `Kind`. Nothing here
+imports JAX unless a model is scored.
+"""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import penman
-from penman.models.amr import model
+from ccg.errors import CcgError, FormatError
+from ccg.textio import read_lines
+from training.evaluation.amr import AmrKind, from_object
+from training.evaluation.comparison import Comparison
+from training.evaluation.kind import Entry, Kind
+from training.evaluation.pairing import pair
+from training.evaluation.syntax import SyntaxKind
 
-from ccg.errors import CcgError
-from ccg.formats.penman import read_amr
-from ccg.result import Parse
-from training.amr.metrics.breakdown import breakdown
-from training.amr.metrics.smatch import score
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (AmrKind(), SyntaxKind())}
+FORMATS = "json", "jsonl", "html"
+
+
+def _kind_of(lines: Sequence[str]) -> Kind | None:
+    """The kind of the first line that shows one."""
+    return next((k for line in lines for k in KINDS.values() if k.signature.match(line)), None)
+
+
+def _read_gold(path: str, parser: Any) -> Comparison:
+    if os.path.isdir(path) and (parser is None or parser.kind == "syntax"):
+        lines, kind = [], KINDS["syntax"]  # Only a treebank comes as a folder.
+    else:
+        lines = list(read_lines(path))
+        if not (found := KINDS[parser.kind] if parser else _kind_of(lines)):
+            notations = " or ".join(kind.notation for kind in KINDS.values())
+            raise FormatError(f"there is no {notations} in this file", path)
+        kind = found
+    if not (entries := list(kind.read_gold(lines, path))):
+        raise FormatError(f"there is no {kind.notation} in this file", path)
+    return Comparison(kind, entries, path)
+
+
+def compare(
+    gold: str, parser: Any = None, predictions: Sequence[str] = (), beam: int | None = None
+) -> Comparison:
+    """Scores files of predictions, and then a parser, against a gold file: one or two in all."""
+    if not 1 <= len(predictions) + (parser is not None) <= 2:
+        raise CcgError("evaluate scores a model or a file of predictions, or compares two of them")
+    comparison = _read_gold(os.fspath(gold), parser)
+    kind, paired = comparison.kind, []
+    for path in map(os.fspath, predictions):
+        lines = list(read_lines(path))
+        if _kind_of(lines) is not kind:
+            raise FormatError(f"there is no {kind.notation} in this file, as in the gold", path)
+        entries = list(kind.read_predictions(lines, path))
+        paired.append((path, pair(kind, entries, comparison.gold, path)))
+    for path, entries in paired:
+        comparison.add(path, entries)
+    if parser is not None:
+        comparison.add("model", *kind.predict(parser, comparison.gold, beam))
+    return comparison
 
 
 def report(
@@ -21,30 +69,48 @@ def report(
     beam: int | None = None,
     format: str = "json",
 ) -> Iterator[str]:
-    """What the `evaluate` command writes, in pieces."""
-    if format != "json":
-        raise CcgError(f"evaluate has no format {format!r}; choose from json")
-    if parser is None:
-        found, wanted = ([e.graph for e in read_amr(p, wiki=False)] for p in (*predictions, gold))
-        scores = smatch(found, wanted)
-    elif parser.kind == "amr":
-        from training.amr.metrics.evaluate import evaluate as evaluate_amr
+    """What the `evaluate` command writes, in pieces.
 
-        scores = evaluate_amr(parser, gold, beam=beam)
+    Args:
+      gold: The gold file.
+      parser: A model to score.
+      predictions: Files to score. Of two systems, the first is the baseline, and a model is last.
+      beam: The model's beam size.
+      format: `json` for the corpus's scores, `jsonl` for each sentence's, `html` for a page.
+    """
+    if format not in FORMATS:
+        raise CcgError(f"evaluate has no format {format!r}; choose from {', '.join(FORMATS)}")
+    comparison = compare(gold, parser, predictions, beam)
+    if format == "html":
+        from training.evaluation.page import write_page
+
+        yield from write_page(comparison)
+    elif format == "jsonl":
+        yield from (json.dumps(record) + "\n" for record in comparison.sentences())
     else:
-        from training.syntax.evaluate import evaluate as evaluate_syntax
-
-        scores = evaluate_syntax(parser, gold, beam=beam)
-    yield json.dumps(scores, sort_keys=True) + "\n"
+        yield json.dumps(comparison.scores(), sort_keys=True) + "\n"
 
 
 def smatch(predicted: Iterable[Any], gold: Iterable[Any]) -> dict[str, Any]:
-    """The scores of parses, graphs or PENMAN strings against gold ones, paired by order."""
+    """What `evaluate` prints, for lists of parses, penman graphs or PENMAN strings.
 
-    def graph(item: Any) -> Any:
-        if isinstance(item, str):
-            return penman.decode(item, model=model)
-        return item.amr if isinstance(item, Parse) else item
-
-    found, wanted = list(map(graph, predicted)), list(map(graph, gold))
-    return score(found, wanted) | {"sentences": len(wanted), "breakdown": breakdown(found, wanted)}
+    >>> smatch(["(b / boy :quant 2)"], ["(x / boy :quant 3)"])["smatch"]
+    66.67
+    """
+    if not all(
+        isinstance(items, Iterable) and type(items) is not str for items in (predicted, gold)
+    ):
+        raise CcgError("smatch takes two lists: write smatch([predicted], [gold])")
+    wanted = [from_object(item, f"gold[{at}]") for at, item in enumerate(gold)]
+    if not wanted:
+        raise CcgError("there is no gold graph to score against")
+    found = []
+    for at, item in enumerate(predicted):
+        place = f"predicted[{at}]"
+        try:
+            found.append(from_object(item, place))
+        except FormatError as error:
+            found.append(Entry(None, place=place, status="failed", problem=str(error)))
+    comparison = Comparison(KINDS["amr"], wanted, "gold")
+    comparison.add("predicted", pair(comparison.kind, found, wanted, "predicted"))
+    return comparison.scores()

@@ -1,9 +1,11 @@
 """The treebanks that the syntactic parser trains on and is scored against."""
 
+import collections
 import dataclasses
 import functools
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -11,25 +13,32 @@ from typing import NamedTuple
 from ccg.categories import Category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
-from ccg.formats.auto import read_auto
+from ccg.formats.auto import parse_entries
 from ccg.formats.parg import read_parg
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.treebank import mark_coordination
+from ccg.textio import read_lines
 from training.core.downloads import find_local
-from training.core.loop import report
 
 CORPORA = ("sample", "ewt", "ud_english", "ccgbank", "auto")
 SAMPLE = Path(__file__).with_name("sample.auto")
 CCGBANK_SECTIONS = {"train": range(2, 22), "dev": range(1), "test": range(23, 24)}
+MIN_SLOT_COUNT = 10  # The A* paper scores a category's slot only if training has it this often.
 
 
 @dataclasses.dataclass(frozen=True)
 class Example:
-    """A sentence with its derivation, and with the treebank's own dependencies if it has them."""
+    """A sentence with its derivation, and with the treebank's own dependencies if it has them.
+
+    Attributes:
+      listed: Its dependencies in a copy of CCGbank.
+      parg: The PARG folder of that copy.
+    """
 
     id: str
     derivation: Derivation
     listed: Sequence[Dependency] | None = None
+    parg: Path | None = None
 
     @functools.cached_property
     def tokens(self) -> tuple[str, ...]:
@@ -79,17 +88,41 @@ def read_examples(path: str | PathLike, *, skip_bad: bool = False) -> list[Examp
     examples: list[Example] = []
     skipped: list[FormatError] = []
     for file in files:
-        parg = _parg_file(Path(file))
-        listed = dict(read_parg(parg)) if parg else {}
-        for name, derivation in read_auto(file, skipped.append if skip_bad else None):
-            if parg and name not in listed:
-                raise FormatError(f"sentence {name} is missing", parg)
-            examples.append(Example(name, mark_coordination(derivation), listed.get(name)))
+        examples += parse_examples(read_lines(file), file, skipped.append if skip_bad else None)
     if not examples:
         raise skipped[0] if skipped else FormatError("there is no derivation to read", path)
     if skipped:
-        report(f"Skipped {len(skipped)} unreadable derivation(s); the first: {skipped[0]}")
+        message = f"Skipped {len(skipped)} unreadable derivation(s); the first: {skipped[0]}"
+        print(message, file=sys.stderr)
     return examples
+
+
+def parse_examples(
+    lines: Iterable[str],
+    path: str | PathLike,
+    on_error: Callable[[FormatError], None] | None = None,
+) -> Iterator[Example]:
+    """The sentences in the lines of one AUTO file; see `read_examples`."""
+    parg = _parg_file(Path(path))
+    listed, folder = (dict(read_parg(parg)), parg.parents[1]) if parg else ({}, None)
+    for name, derivation in parse_entries(lines, path, on_error):
+        if parg and name not in listed:
+            raise FormatError(f"sentence {name} is missing", parg)
+        yield Example(name, mark_coordination(derivation), listed.get(name), folder)
+
+
+@functools.cache
+def frequent_slots(parg: Path) -> frozenset[tuple[Category, int]] | None:
+    """The categories and slots that the A* paper scores, from CCGbank's PARG folder.
+
+    None if the folder lacks a training section.
+    """
+    sections = [sorted((parg / f"{at:02}").glob("*.parg*")) for at in CCGBANK_SECTIONS["train"]]
+    if not all(sections):
+        return None
+    sentences = (found for files in sections for file in files for _, found in read_parg(file))
+    counts = collections.Counter((d.category, d.slot) for found in sentences for d in found)
+    return frozenset(slot for slot, count in counts.items() if count >= MIN_SLOT_COUNT)
 
 
 def _auto_files(folder: Path) -> list[Path]:

@@ -12,8 +12,9 @@ from ccg.errors import CcgError
 from ccg.search.astar.local import Result
 from models.astar.parser import SyntaxParser
 from models.astar.tagger import Tagging
+from training.core.scores import Tally
 from training.syntax.corpora import Example, read_examples
-from training.syntax.metrics import Counts, count, paired_bootstrap, summarise
+from training.syntax.metrics import count, gain, summarise
 from training.syntax.tagger import accuracy
 
 _TOO_LONG = Result([], [], 0, complete=False, reason="too long")
@@ -38,7 +39,7 @@ def decode(
 
 def measure(
     examples: Sequence[Example], results: Sequence[Result], derivations: Sequence[Derivation | None]
-) -> tuple[dict[str, Any], list[Counts]]:
+) -> tuple[dict[str, Any], list[Tally]]:
     """The scores of what `decode` gave, and each sentence's counts."""
 
     def mean(values: Sequence[float]) -> float:
@@ -55,6 +56,23 @@ def measure(
     }, counts
 
 
+def parse_and_score(
+    parser: SyntaxParser, examples: Sequence[Example], beam: int | None = None
+) -> tuple[dict[str, Any], list[Derivation | None]]:
+    """The scores of `evaluate_examples`, with each sentence's derivation."""
+    if not examples:
+        raise CcgError("there is no sentence to evaluate on")
+    tagging = parser.tag([example.tokens for example in examples])
+    results, derivations = decode(parser, examples, tagging, beam)
+    scores, counts = measure(examples, results, derivations)
+    scores["tagger_accuracy"] = accuracy(parser.tagger.tags, tagging.supertags, examples)
+    if parser.model and parser.config.search.decoder != "local":
+        local = parser.with_search(decoder="local")
+        scores["local"], baseline = measure(examples, *decode(local, examples, tagging))
+        scores["gain"] = gain(baseline, counts)
+    return scores, derivations
+
+
 def evaluate_examples(
     parser: SyntaxParser, examples: Sequence[Example], beam: int | None = None
 ) -> dict[str, Any]:
@@ -62,16 +80,7 @@ def evaluate_examples(
 
     `supertag_accuracy` is that of the derivations, and `tagger_accuracy` that of the tagger alone.
     """
-    if not examples:
-        raise CcgError("there is no sentence to evaluate on")
-    tagging = parser.tag([example.tokens for example in examples])
-    scores, counts = measure(examples, *decode(parser, examples, tagging, beam))
-    scores["tagger_accuracy"] = accuracy(parser.tagger.tags, tagging.supertags, examples)
-    if parser.model and parser.config.search.decoder != "local":
-        local = parser.with_search(decoder="local")
-        scores["local"], baseline = measure(examples, *decode(local, examples, tagging))
-        scores["gain"] = paired_bootstrap(baseline, counts)
-    return scores
+    return parse_and_score(parser, examples, beam)[0]
 
 
 def evaluate(parser: SyntaxParser, path: str | PathLike, beam: int | None = None) -> dict[str, Any]:

@@ -3,10 +3,12 @@ import os
 import pytest
 
 from ccg.errors import CcgError
-from ccg.formats.auto import format_entry, read_auto
+from ccg.formats.auto import format_entry, parse_auto, read_auto
 from ccg.formats.parg import format_parg
+from ccg.syntax.dependencies import Dependency
 from ccg.syntax.grammar import Grammar
 from training.syntax.corpora import SAMPLE, Example, load_corpus, read_examples
+from training.syntax.metrics import count, summarise
 
 ENTRIES = list(read_auto(SAMPLE))
 
@@ -40,6 +42,26 @@ def test_ccgbank_has_the_standard_sections_and_is_scored_against_parg(ccgbank):
     assert [e.id[4:6] for e in corpus.train] == [f"{n:02}" for n in range(2, 22)]
     assert [e.id for e in corpus.dev + corpus.tests["test"]] == ["wsj_0001.1", "wsj_2301.1"]
     assert {len(e.dependencies) for e in corpus.train + corpus.dev} == {1}
+
+
+def test_ccgbank_has_the_f1_of_the_papers_scorer(ccgbank):
+    tree = parse_auto(
+        r"(<T S 1 2> (<T NP 1 2> (<L NP/N X X A _>) (<L N X X dog _>) ) (<L S\NP X X ran _>) )"
+    )
+    determiner, verb = Example("", tree).dependencies
+    loop = Dependency(2, verb.category, 1, 2)
+    for section in range(24):  # Training has the verb's slot 10 times, and the determiner's 9.
+        listed = [verb] * (2 <= section < 12) + [determiner] * (2 <= section < 11)
+        listed = [verb, determiner._replace(argument=2), loop] if section in (0, 23) else listed
+        stem = f"{section:02}/wsj_{section:02}01"
+        write(ccgbank / f"data/AUTO/{stem}.auto", [("a", tree)])
+        (ccgbank / f"data/PARG/{stem}.parg").write_text(format_parg("a", "abc", listed))
+    [dev] = load_corpus("ccgbank", str(ccgbank)).dev
+    [test] = read_examples(ccgbank / "data/AUTO/23")
+    for example in dev, test:
+        scores = summarise([count(example, tree)])
+        assert (scores["labelled_f1"], scores["paper_f1"]) == (40, 100)
+    assert "paper_f1" not in summarise([count(Example("a", tree), tree)])
 
 
 def test_ccgbank_without_parg_is_refused(ccgbank):

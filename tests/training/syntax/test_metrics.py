@@ -1,9 +1,6 @@
-import pytest
-
-from ccg.errors import CcgError
 from ccg.formats.auto import parse_auto
 from training.syntax.corpora import Example
-from training.syntax.metrics import count, paired_bootstrap, summarise
+from training.syntax.metrics import count, gain, summarise
 
 
 def tree(verb):
@@ -27,11 +24,17 @@ def test_a_failure_costs_recall():
     assert (scores["labelled_precision"], scores["labelled_recall"]) == (100, 50)
 
 
-def test_the_bootstrap_tells_a_gain_from_noise():
-    gain = paired_bootstrap([WRONG] * 100, [RIGHT, WRONG] * 50, samples=500)
-    assert 15 < gain["low"] < gain["gain"] == 25 < gain["high"] < 35
-    assert gain["p"] == 0
-    noise = paired_bootstrap([WRONG, RIGHT] * 50, [RIGHT, WRONG] * 50, samples=500)
-    assert noise["low"] < noise["gain"] == 0 < noise["high"]
-    with pytest.raises(CcgError):
-        paired_bootstrap([RIGHT], [])
+def test_the_gain_is_in_labelled_f1():
+    found = gain([WRONG] * 100, [RIGHT, WRONG] * 50)
+    assert 15 < found["low"] < found["gain"] == 25 < found["high"] < 35
+
+
+def test_the_breakdown_tells_modifiers_from_arguments():
+    def sentence(verb):
+        return parse_auto(
+            rf"(<T S 1 2> (<L NP X X I _>) (<T S\NP 0 2> (<L {verb} X X ran _>)"
+            r" (<T (S\NP)\(S\NP) 0 2> (<L ((S\NP)\(S\NP))/NP X X to _>) (<L NP X X it _>) ) ) )"
+        )
+
+    tally = count(Example("1", sentence(r"S[dcl]\NP")), sentence(r"S[pss]\NP"), parts=True)
+    assert summarise([tally])["breakdown"] == {"arguments": 50, "modifiers": 100, "distant": None}

@@ -5,22 +5,23 @@ so they need no mapping of variables.
 
 >>> gold = penman.decode("(w / want-01 :polarity - :ARG0 (b / boy) :ARG1 (g / go-02 :ARG0 b))")
 >>> found = penman.decode("(w / want-01 :polarity - :ARG0 (b / boy) :ARG2 (g / go-01))")
->>> scores = breakdown([found], [gold])
->>> scores["concepts"], scores["senses"], scores["negation"], scores["roles"], scores["names"]
-(100.0, 50.0, 100.0, 40.0, None)
+>>> parts = count_parts(found, gold)
+>>> [parts[name].f1 for name in ("concepts", "senses", "negation", "roles")]
+[100.0, 50.0, 100.0, 40.0]
 """
 
 import collections
-from collections.abc import Sequence
 
 import penman
 
 from ccg.amr.proposals import FRAME
-from training.amr.metrics import smatch
+from training.amr.metrics.smatch import align, without_failures
+from training.core.scores import Counts
 
 
 def _facts(graph: penman.Graph) -> dict[str, collections.Counter]:
-    concept = {variable: str(name) for variable, _, name in graph.instances()}
+    concept = dict.fromkeys(graph.variables(), "")
+    concept |= {variable: str(name) for variable, _, name in graph.instances()}
     lemma = {
         v: match[1] if (match := FRAME.fullmatch(name)) else name for v, name in concept.items()
     }
@@ -41,21 +42,14 @@ def _facts(graph: penman.Graph) -> dict[str, collections.Counter]:
     return {name: collections.Counter(bag) for name, bag in facts.items()}  # type: ignore[call-overload]
 
 
-def _unlabelled(graph: penman.Graph) -> penman.Graph:
-    triples = [(s, role if role == ":instance" else ":role", t) for s, role, t in graph.triples]
-    return penman.Graph(triples, graph.top)
-
-
-def breakdown(
-    found: Sequence[penman.Graph], gold: Sequence[penman.Graph]
-) -> dict[str, float | None]:
-    """Each part's score in percent; None if neither side has any such fact."""
-    pairs = [(_facts(a), _facts(b)) for a, b in zip(found, gold, strict=True)]
-    scores: dict[str, float | None] = {}
-    for name in pairs[0][0]:
-        sizes = [((a[name] & b[name]).total(), a[name].total(), b[name].total()) for a, b in pairs]
-        counts = smatch.Counts(*map(sum, zip(*sizes, strict=True)))
-        scores[name] = round(counts.f1, 2) if counts.predicted + counts.gold else None
-    return scores | {
-        "unlabelled": smatch.score(map(_unlabelled, found), map(_unlabelled, gold))["smatch"]
+def count_parts(
+    predicted: penman.Graph | None, gold: penman.Graph | None, mapping: dict[str, str] | None = None
+) -> dict[str, Counts]:
+    """One sentence's counts for each part. Smatch's `mapping` speeds up `unlabelled`."""
+    predicted, gold = without_failures(predicted, gold)
+    ours, theirs = (_facts(graph or penman.Graph()) for graph in (predicted, gold))
+    parts = {
+        name: Counts((ours[name] & theirs[name]).total(), ours[name].total(), theirs[name].total())
+        for name in ours
     }
+    return parts | {"unlabelled": align(predicted, gold, labelled=False, start=mapping).counts}

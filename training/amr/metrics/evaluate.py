@@ -1,14 +1,35 @@
 """Scores an AMR parser against gold graphs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import penman
 
 from ccg.formats.penman import AmrExample
-from models.parser import Parser
 from training.amr.corpora.named import read_pairs
 from training.amr.metrics import smatch
-from training.amr.metrics.breakdown import breakdown
+from training.amr.metrics.breakdown import count_parts
+from training.core.scores import Tally, percent, shares, totals
+
+if TYPE_CHECKING:
+    from models.parser import Parser
+
+
+def count(
+    predicted: penman.Graph | None, gold: penman.Graph | None, *, parts: bool = False
+) -> Tally:
+    """One sentence's counts for `smatch` and, with `parts`, for each part of the breakdown."""
+    mapping, counts = smatch.align(predicted, gold)
+    return {"smatch": counts} | (count_parts(predicted, gold, mapping) if parts else {})
+
+
+def summarise(tallies: Sequence[Tally]) -> dict[str, Any]:
+    """The scores of a corpus, in percent. A part is None if neither side has any such fact."""
+    counts = totals(tallies)
+    scores: dict[str, Any] = smatch.summarise(counts.pop("smatch"))
+    return scores | {"breakdown": {n: percent(c) for n, c in counts.items()}} if counts else scores
 
 
 def score(
@@ -16,17 +37,13 @@ def score(
 ) -> dict[str, Any]:
     """Smatch, the share of each status and, with `parts`, a breakdown; all in percent."""
     parses = parser.parse([example.text for example in examples], beam=beam)
-    graphs = [graph for parse in parses if (graph := parse.amr) is not None]
-    statuses = [parse.status for parse in parses]
-    shares = {
-        s: round(100 * statuses.count(s) / len(parses), 2)
-        for s in ("complete", "partial", "failed")
-    }
-    gold = [example.graph for example in examples]
-    scores = smatch.score(graphs, gold) | shares | {"sentences": len(parses)}
-    return scores | {"breakdown": breakdown(graphs, gold)} if parts else scores
+    tallies = [
+        count(None if parse.status == "failed" else parse.amr, example.graph, parts=parts)
+        for parse, example in zip(parses, examples, strict=True)
+    ]
+    return summarise(tallies) | shares([parse.status for parse in parses])
 
 
-def evaluate(parser: Parser, path: str | PathLike, beam: int | None = None) -> dict[str, Any]:
+def evaluate(parser: Parser, path: str, beam: int | None = None) -> dict[str, Any]:
     """The parser's scores on a PENMAN file."""
     return score(parser, read_pairs(path), beam, parts=True)
