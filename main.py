@@ -15,7 +15,11 @@ from ccg.cli.process import cache_compilations, loading_a_model, reuse_freed_mem
 from ccg.textio import write_output
 
 PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
-REAL_CORPORA = {"amr": "sr_amr.py:little_prince", "syntax": "astar_ccg.py:ud_english"}
+REAL_CORPORA = {
+    "amr": "sr_amr.py:little_prince",
+    "syntax": "astar_ccg.py:ud_english",
+    "lambda": "sr_lambda.py:geo880",
+}
 
 
 def _load(request: Request) -> Any:

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ccg.errors import CcgError
@@ -33,12 +33,12 @@ class Input:
         if not isinstance(self.text, str):
             raise CcgError(f"an Input's text must be a string, and not {self.text!r:.60}")
 
-    def tokenize(self, tokenized: bool = False) -> Sentence:
-        """The text as one sentence. With `tokenized`, it is split at white space only."""
+    def tokenize(self, tokenized: bool = False, tokenize_fn: Callable | None = None) -> Sentence:
+        """The text as one sentence, split as English unless another tokenizer is given."""
         from ccg.english.tokenizer import tokenize  # So that `import ccg` stays quick.
 
         kept = self.text if len(self.text) <= MAX_CHARACTERS else ""
-        _, tokens, offsets = tokenize(kept, tokenized=tokenized)
+        _, tokens, offsets = (tokenize_fn or tokenize)(kept, tokenized=tokenized)
         known = tuple(map(tuple, self.names)), self.supertags or {}, tuple(self.brackets)
         place = (self.start, self.mark) if isinstance(self, Excerpt) else (None, "")
         return Sentence(self.text, tokens, offsets, self.id, *place, *known)

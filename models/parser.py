@@ -7,7 +7,7 @@ import itertools
 import json
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,7 +17,8 @@ from ccg.inputs import MAX_CHARACTERS, Input, as_input, check_texts, split_docum
 from ccg.result import Analysis, Parse, Sentence
 from ccg.streaming import BatchWriter, numbered, parse_stream, read_ahead, read_here
 from ccg.textio import write_atomically
-from models.runtime.devices import refuse_after_fork
+from models.runtime.calls import give_way, parse_call
+from models.runtime.devices import device_count, refuse_after_fork
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
@@ -47,6 +48,7 @@ class Parser(abc.ABC):
 
     kind: ClassVar[str]  # The config's `parser` field.
     no_analysis: ClassVar[Analysis] = Analysis()  # What a failed parse holds.
+    tokenize_fn: ClassVar[Callable | None] = None  # In place of `ccg.english.tokenizer.tokenize`.
 
     def parse(
         self,
@@ -71,11 +73,17 @@ class Parser(abc.ABC):
         check_texts(sentences, "parse")
         if nbest < 1 or (beam is not None and beam < 1):
             raise CcgError("beam and nbest must be at least 1")
-        texts = enumerate(split_documents(sentences) if split else sentences, 1)
-        given = [as_input(text, number).tokenize(tokenized) for number, text in texts]
-        fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in given]
-        accepted = list(itertools.compress(given, fits))
-        parses = self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else []
+        items = enumerate(split_documents(sentences) if split else sentences, 1)
+        texts = [as_input(item, number) for number, item in items]
+        # Programs that span devices must start in one order, so such calls run one at a time.
+        with parse_call(len(texts), alone=device_count() > 1):
+            given = []
+            for text in texts:
+                give_way()
+                given.append(text.tokenize(tokenized, type(self).tokenize_fn))
+            fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in given]
+            accepted = list(itertools.compress(given, fits))
+            parses = self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else []
         for parse, sentence in zip(parses, accepted, strict=True):
             if sentence.mark:
                 _number_list_item(parse)

@@ -21,6 +21,7 @@ from ccg.caches import cache_folder
 from ccg.cli.process import cache_compilations
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
+from models.runtime.calls import give_way
 
 __all__ = ["cache_compilations", "program"]
 
@@ -52,6 +53,7 @@ def program(function: Callable, static_argnames: Sequence[str] = ()) -> Callable
 
     @functools.wraps(function)
     def call(*args: Any, **static: Any) -> Any:
+        give_way()
         if not _keeps_own_programs():
             return jitted(*args, **static)
         leaves, tree = jax.tree.flatten(args)

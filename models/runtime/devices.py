@@ -3,6 +3,7 @@
 With one device, or where `jax_default_device` names one, nothing here moves any array.
 """
 
+import contextvars
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from ccg.errors import CcgError
+from models.runtime.calls import give_way
 
 Tree = TypeVar("Tree")
 Batch = TypeVar("Batch")
@@ -21,8 +23,6 @@ Result = TypeVar("Result")
 
 _AXIS = "batch"
 
-# The threads stay, because each new one would fill another of the allocator's heaps.
-_pool = functools.cache(ThreadPoolExecutor)
 _first_process = functools.cache(os.getpid)  # The first to ask. A fork inherits its answer.
 
 
@@ -75,4 +75,11 @@ def in_threads(
     """Each batch's result. Programs that span devices must start in one order, so in one thread."""
     if len(batches) == 1 or device_count() > 1:
         return [*map(function, batches)]
-    return [*_pool(threads).map(function, batches)]
+    context = contextvars.copy_context()  # It tells `give_way` whose work this is.
+
+    def run(batch: Batch) -> Result:
+        give_way()
+        return function(batch)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return [*pool.map(lambda batch: context.copy().run(run, batch), batches)]

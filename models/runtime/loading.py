@@ -13,7 +13,11 @@ from models.runtime.storage import MANIFEST, ModelFolder
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 # The module and the class of each kind of parser that a model folder may hold.
-KINDS = {"amr": ("..amr.parser", "AmrParser"), "syntax": ("..astar.parser", "SyntaxParser")}
+KINDS = {
+    "amr": ("..amr.parser", "AmrParser"),
+    "syntax": ("..astar.parser", "SyntaxParser"),
+    "lambda": ("..logic.parser", "LambdaParser"),
+}
 
 
 def find_model(model: str | os.PathLike) -> Path:

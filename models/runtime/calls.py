@@ -1,0 +1,58 @@
+"""Lets a small `parse` call go before a large one that another thread is running.
+
+A large call's threads would hold the cores and the interpreter for seconds. So between two steps
+of its work each of them calls `give_way`, which waits while a much smaller call is running.
+"""
+
+import contextlib
+import contextvars
+import dataclasses
+import threading
+import time
+from collections.abc import Iterator
+
+SMALLER = 4  # A call gives way to one with this many times fewer sentences.
+# It waits at most a second and this share of its time, so a stream of small calls cannot stall it.
+WAITING_SHARE = 0.75
+
+
+@dataclasses.dataclass(eq=False)
+class _Call:
+    size: int
+    began: float = dataclasses.field(default_factory=time.monotonic)
+    waited: float = 0.0  # In seconds, up to the time `waited_until`.
+    waited_until: float = 0.0
+
+
+_own: contextvars.ContextVar[_Call | None] = contextvars.ContextVar("call", default=None)
+_running: set[_Call] = set()
+_changed = threading.Condition()
+_turn = threading.RLock()
+
+
+@contextlib.contextmanager
+def parse_call(size: int, *, alone: bool = False) -> Iterator[None]:
+    """Marks the work of one call on `size` sentences. Calls that run `alone` take turns."""
+    with _turn if alone else contextlib.nullcontext():
+        token = _own.set(call := _Call(size))
+        with _changed:
+            _running.add(call)
+        try:
+            yield
+        finally:
+            _own.reset(token)
+            with _changed:
+                _running.remove(call)
+                _changed.notify_all()
+
+
+def give_way() -> None:
+    """Waits while a much smaller call than this thread's is running."""
+    if len(_running) < 2 or (call := _own.get()) is None:
+        return
+    with _changed:
+        now = time.monotonic()
+        allowed = 1 + WAITING_SHARE * (now - call.began) - call.waited
+        _changed.wait_for(lambda: all(SMALLER * c.size > call.size for c in _running), allowed)
+        since, call.waited_until = max(now, call.waited_until), time.monotonic()
+        call.waited += call.waited_until - since
