@@ -73,16 +73,11 @@ def parse(request: Request) -> None:
 def evaluate(request: Request) -> None:
     values = request.flags
     parser = _load(request) if values.model else None
-    if values.predictions or values.format != "json":
-        from training.evaluation import report
+    from training.evaluation import report
 
-        options = {"predictions": request.paths("predictions"), "format": values.format}
-        request.write(report(gold=values.input, parser=parser, beam=values.beam, **options))
-        return
-    from training.core.workdir import to_json
-    from training.run import evaluate
-
-    request.write([to_json(evaluate(parser, values.input, values.beam), indent=None)])
+    request.write(
+        report(values.input, parser, request.paths("predictions"), values.beam, values.format)
+    )
 
 
 def lexicon(request: Request) -> None:

@@ -84,6 +84,16 @@ def test_a_failed_run_keeps_the_old_output_and_its_own_finished_part(command, tm
     assert "sleeps" in (tmp_path / "in.txt.partial").read_text()
 
 
+def test_saved_predictions_score_as_the_model_does(command, parsers, tmp_path):
+    gold = "# ::snt The cat sleeps.\n(s / sleep-01 :ARG0 (c / cat :mod (b / black)))\n"
+    (tmp_path / "gold.amr").write_text(gold)
+    (tmp_path / "a.amr").write_text(ccg.dumps(parses := parsers["amr"].parse(["The cat sleeps."])))
+    scores = json.loads(command("evaluate --input=gold.amr --model=amr")[1])
+    assert json.loads(command("evaluate --input=gold.amr --predictions=a.amr")[1]) == scores
+    assert 0 < ccg.smatch(parses, [gold])["smatch"] == scores["smatch"] < 100
+    assert "is also the input" in command("evaluate --predictions=gold.amr,a.amr --output=a.amr")[2]
+
+
 def test_traces_and_the_lexicon(command):
     assert "SHIFT" in command("parse --model=amr --format=trace --input=in.txt")[1]
     assert "[0, 1)" in command("parse --model=syntax --format=trace --input=in.txt")[1]
