@@ -10,6 +10,8 @@ Each part of a category gets a variable. Variable 0 is the word itself.
 ((S[dcl]_0\NP_1)/(S[to]_2\NP_4))/NP_4
 >>> show(r"(NP\NP)/(S[dcl]/NP)")  # A relative pronoun.
 (NP_1\NP_1)/(S[dcl]_2/NP_1)
+>>> show(r"((S[dcl]\NP)/NP)/(S[dcl]\NP)")  # "The man who I *think* left."
+((S[dcl]_0\NP_1)/NP_2)/(S[dcl]_3\NP_2)
 """
 
 import functools
@@ -100,9 +102,18 @@ def coindex(
     gaps: list[tuple[int, int]] = []  # A missing phrase's variable, and the nouns seen before it.
     for functor in spine:
         argument = fresh(functor.argument, next(variables), variables)
+        if nouns and _is_pied_piped(functor):
+            argument = (argument[0], argument[1], (nouns[0],))
+            if strip(functor.argument).text == "NP/NP":  # "Some of whom left": some left.
+                argument = (argument[0], (argument[0],), (nouns[0],))
+                nouns.append(argument[0])
+        elif nouns and is_determiner(functor.argument):  # "How many books": many books.
+            argument = (argument[0], (nouns[-1],), (nouns[-1],))
         shape = (SELF, shape, argument)
         slots.append((functor.arity, argument[0]))
-        if is_noun(functor.argument):
+        if strip(functor.argument).text == "NP\\NP":  # A cleft's clause modifies its focus.
+            gaps.append((argument[2][0], len(nouns)))
+        elif is_noun(functor.argument):
             nouns.append(argument[0])
         elif lacks_phrase(functor.argument):
             gaps.append((argument[2][0], len(nouns)))
@@ -118,6 +129,12 @@ def coindex(
     if target(category).text == "S[to]":
         slots = [slot for slot in slots if slot[0] != 1]  # CCGbank gives "to" no subject.
     return rename(shape, names), tuple(slots)
+
+
+def _is_pied_piped(functor: Functor) -> bool:
+    """Whether a relative pronoun takes this argument, as "which" takes "in" or "some of"."""
+    phrases = ("NP/NP", r"(NP\NP)/NP")
+    return functor.slash == BACKWARD and strip(functor.argument).text in phrases
 
 
 def _passes_head(category: Functor, outer: list[Functor]) -> bool:

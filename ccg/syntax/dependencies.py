@@ -133,6 +133,8 @@ def _change_plan(
     variables = itertools.count(size)
     if raises and isinstance(result, Functor):
         inner = fresh(result.result, next(variables), variables)
+        if isinstance(result.argument, Functor) and is_modifier(result.argument):
+            inner = shape  # A noun phrase that seeks its own modifier stays the head.
         return _plan((shape[0], inner, (inner[0], inner, shape)), size), -1
     if strip(result) is strip(given):
         return _plan(shape, size), -1

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 from ccg import rules
 from ccg.categories import (
+    BACKWARD,
     FORWARD,
     Atom,
     Category,
@@ -39,13 +40,16 @@ from ccg.syntax.treebank import (
     MARKS,
     PUNCTUATION,
     find_combinator,
+    is_cluster,
     is_raised,
+    is_topic,
     name_binary,
     name_unary,
 )
 
 # What the normal form and the global model know of a step. `fc` and `bx` stand for forward and
-# backward composition, crossed or not; `ftr` and `btr` for the two directions of type raising.
+# backward composition, crossed or not. `ftr` raises a phrase over a functor that seeks it on the
+# left, as a subject is, and `btr` over one that seeks it on the right, as an object or a topic is.
 RULE_CLASSES = (
     *("lex", "fa", "ba", "fc", "bx", "gfc", "gbx", "conj", "coord"),
     *("lp", "rp", "ftr", "btr", "un", "tc"),
@@ -108,7 +112,8 @@ def unary_normal_form(kind: str, child: str) -> bool:
 def rule_class(rule: str, category: Category) -> str:
     """The class of the step that is named `rule` and gives `category`."""
     if rule == rules.TYPE_RAISING:
-        return "ftr" if isinstance(category, Functor) and category.slash == FORWARD else "btr"
+        forward = isinstance(category, Functor) and category.slash == FORWARD
+        return "ftr" if forward and not is_topic(category) else "btr"
     return _CLASS_OF_RULE.get(rule, rule)
 
 
@@ -125,9 +130,8 @@ def head_child(rule: str, left: Category, right: Category) -> int:
         return int(left in MARKS)
     side = int(not rule.removeprefix("g").startswith("f"))
     functor = (left, right)[side]
-    return (
-        1 - side if is_modifier(functor) or is_determiner(functor) or is_raised(functor) else side
-    )
+    passes = (is_modifier, is_determiner, is_raised, is_topic, is_cluster)
+    return 1 - side if any(test(functor) for test in passes) else side
 
 
 def make_step(category: Category, rule: str, left: Category, right: Category) -> Step:
@@ -141,8 +145,16 @@ def plain(category: Category) -> Category:
     return map_atoms(category, lambda a: Atom(a.name, "") if a.attribute == "nb" else a)
 
 
-def _compositions(left: Category, right: Category) -> Iterable[tuple[Category, str]]:
-    """Forward harmonic and backward crossed composition, of degree 1 and 2."""
+def _compositions(
+    left: Category, right: Category, clusters: bool
+) -> Iterable[tuple[Category, str]]:
+    """Forward harmonic and backward crossed composition, of degree 1 and 2.
+
+    With `clusters`, a raised argument also composes with the argument or adjunct after it.
+    """
+    backward = rules.Combinator(forward=False, degree=1)
+    if clusters and is_cluster(left) and (cluster := backward(left, right)):
+        yield cluster, backward.name(left, right)
     for degree in (1, 2):
         for forward in (True, False):
             combinator = rules.Combinator(forward, degree)
@@ -163,6 +175,7 @@ class Grammar:
       roots: The categories that a whole sentence may have.
       composable: If set, only these pairs compose; they have no attributes.
       combinable: If set, only these pairs combine, punctuation aside; they have no attributes.
+      clusters: Arguments compose into clusters, as in "gave Mary a book and John a record".
     """
 
     unary_rules: tuple[tuple[Category, Category], ...]
@@ -170,6 +183,7 @@ class Grammar:
     roots: tuple[Category, ...]
     composable: frozenset[tuple[Category, Category]] | None = None
     combinable: frozenset[tuple[Category, Category]] | None = None
+    clusters: bool = True
 
     @functools.cached_property
     def _listed(self) -> dict[tuple[Category, Category], list[Category]]:
@@ -220,7 +234,7 @@ class Grammar:
             if (result := rule(left, right))
         ]
         if self.composable is None or pair in self.composable:
-            found += _compositions(left, right)
+            found += _compositions(left, right, self.clusters)
         return found
 
     def licenses(self, step: Derivation) -> bool:
@@ -296,6 +310,7 @@ class Grammar:
             "roots": [root.text for root in self.roots],
             "composable": None if self.composable is None else sorted(write(self.composable)),
             "combinable": None if self.combinable is None else sorted(write(self.combinable)),
+            "clusters": self.clusters,
         }
 
     @classmethod
@@ -314,7 +329,10 @@ class Grammar:
                 for key in ("composable", "combinable")
             }
             roots = tuple(root for (root,) in read("roots", 1))
-            return cls(read("unary_rules", 2), read("binary_rules", 3), roots, **pairs)
+            # A model's weights fit the rules that it was trained with, and older ones lack this.
+            clusters = bool(data.get("clusters"))
+            lists = read("unary_rules", 2), read("binary_rules", 3), roots
+            return cls(*lists, pairs["composable"], pairs["combinable"], clusters)
         except (KeyError, TypeError, AttributeError) as error:
             raise FormatError(f"not a grammar ({error})") from None
 
@@ -324,7 +342,8 @@ def _raised_with_variable(child: Category, parent: Category) -> Category:
     if name_unary(child, parent) != rules.TYPE_RAISING or not isinstance(parent, Functor):
         return parent
     target = map_atoms(parent.result, lambda a: Atom("S", "X") if a is Atom("S", "") else a)
-    return rules.raise_type(child, target, forward=parent.slash == FORWARD)
+    assert isinstance(parent.argument, Functor)
+    return Functor(target, parent.slash, Functor(target, parent.argument.slash, child))
 
 
 CCGBANK = Grammar.from_json(
@@ -346,5 +365,26 @@ CCGBANK = Grammar.from_json(
             r", S[dcl]/S[dcl] (S\NP)/(S\NP)",
         ],
         "roots": ["S[dcl]", "S[wq]", "S[q]", r"S[b]\NP", "NP"],
+        "clusters": True,
     }
+)
+
+
+def _raising(phrase: str, target: str, outer: str = BACKWARD) -> tuple[Category, Category]:
+    inner = BACKWARD if target == "NP" else FORWARD
+    return parse_category(phrase), parse_category(f"({target}){outer}(({target}){inner}({phrase}))")
+
+
+# `CCGBANK` has EasyCCG's lists. This adds the type raising that rarer constructions need.
+LONG_RANGE = dataclasses.replace(
+    CCGBANK,
+    unary_rules=(
+        *CCGBANK.unary_rules,
+        _raising("NP", "S[X]", FORWARD),  # "Beans, I like."
+        _raising("NP", "NP", FORWARD),  # "some of whom"
+        _raising("NP", r"(S[X]\NP)/NP"),  # "gave Mary a book and John a record"
+        _raising("NP", r"(S[X]\NP)/PP"),
+        _raising(r"S[adj]\NP", r"S[X]\NP"),  # "the door that we painted red"
+        _raising(r"S[to]\NP", r"S[X]\NP"),
+    ),
 )

@@ -9,7 +9,7 @@ import functools
 from collections.abc import Callable, Sequence
 
 from ccg import rules
-from ccg.categories import Atom, Category, Conjunct, Functor, strip
+from ccg.categories import BACKWARD, FORWARD, Atom, Category, Conjunct, Functor, strip
 from ccg.derivation import FRAGMENT, Derivation
 
 BINARY_CHANGE = "tc"  # A binary step that no combinator explains.
@@ -31,9 +31,29 @@ def is_raised(category: Category) -> bool:
     )
 
 
+def is_topic(category: Category) -> bool:
+    """Whether the category is `S/(S/X)`, which "Beans" has in "Beans, I like"."""
+    if not isinstance(category, Functor) or not isinstance(clause := category.argument, Functor):
+        return False
+    forward = category.slash == clause.slash == FORWARD
+    return forward and clause.result is category.result and strip(clause.result).text == "S"
+
+
+def is_cluster(category: Category) -> bool:
+    r"""Whether the category is `T\(T/X)`, `T\((T/X)/Y)` and so on: arguments that seek a verb."""
+    if not isinstance(category, Functor) or category.slash != BACKWARD:
+        return False
+    verb = category.argument
+    while isinstance(verb, Functor) and verb.slash == FORWARD:
+        if (verb := verb.result) is category.result:
+            return True
+    return False
+
+
 def name_unary(child: Category, parent: Category) -> str:
     """The name of the step `child => parent`."""
-    inner = parent.argument if isinstance(parent, Functor) and is_raised(parent) else None
+    raises = is_raised(parent) or is_topic(parent)
+    inner = parent.argument if isinstance(parent, Functor) and raises else None
     raised = isinstance(inner, Functor) and strip(inner.argument) is strip(child)
     return rules.TYPE_RAISING if raised else rules.UNARY
 

@@ -3,13 +3,15 @@ r"""Turns a labelled dependency tree into a derivation, after Hockenmaier and St
 Categories pass down the tree. A head of `X` with an argument `Y` is `X/Y` or `X\Y`; an adjunct
 of `X` is `X/X` or `X\X`; a conjunct of `X` is `X`. The derivation is then built upward by the
 rule engine. A gap is an argument that is never found, so its slash rises by composition.
+An argument that follows a gap, or that belongs to a coordinated cluster, is type-raised.
 """
 
 import abc
+import functools
 from typing import NamedTuple
 
 from ccg import rules
-from ccg.categories import BACKWARD, FORWARD, Atom, Category, Functor, strip
+from ccg.categories import BACKWARD, FORWARD, Atom, Category, Functor, map_atoms, strip
 from ccg.derivation import Derivation, branch, leaf
 from ccg.syntax.coindexation import target
 from ccg.syntax.grammar import Grammar, plain
@@ -18,6 +20,7 @@ from training.conversion.tree import LAST, LEFT, RIGHT, Node, Role, Tree, Unconv
 
 MAX_ATOMS = 32  # In a lexical category. Each modifier of a modifier doubles the count.
 _RULES = Grammar((), (), ())
+_CLAUSE = Atom("S", "X")
 _BRACKETS = dict.fromkeys("([{<", "LRB") | dict.fromkeys(")]}>", "RRB")
 
 
@@ -73,7 +76,8 @@ def join_conjunct(tree: Tree, node: Node, alike: bool) -> bool:
 
 def _order(node: Node) -> list[Node]:
     """The dependents in the order that the head takes them."""
-    taken = [child for child in node.children if child.role not in (Role.INNER, Role.COORDINATOR)]
+    apart = (Role.INNER, Role.COORDINATOR, Role.REMNANT)
+    taken = [child for child in node.children if child.role not in apart]
     ranked = []
     for side, usual in (
         ([child for child in taken if not child.precedes_head], RIGHT),
@@ -88,6 +92,14 @@ def _order(node: Node) -> list[Node]:
     return [child for _, child in sorted(ranked, key=lambda pair: pair[0])]
 
 
+def _cluster_start(verb: Node, remnants: list[Node]) -> Node:
+    """The first of the verb's dependents that the remnants match, one for one."""
+    before = [c for c in _order(verb) if verb.position < c.position < remnants[0].position]
+    if len(before) < len(remnants):
+        raise Unconvertible("unlike argument clusters")
+    return before[-len(remnants)]
+
+
 def _branch_lists_right(node: Node) -> None:
     """In "A, B and C", makes C a conjunct of B."""
     order = _order(node)
@@ -95,6 +107,15 @@ def _branch_lists_right(node: Node) -> None:
         if first.role is second.role is Role.CONJUNCT:
             second.attach(first)
             second.rank = LAST
+
+
+def raised(phrase: Derivation, result: Category, outer: str, inner: str) -> Derivation:
+    r"""The step that raises a phrase `X` to `T/(T\X)`, `T\(T/X)` or `T/(T/X)`. `T` is `result`."""
+    clause = target(result)
+    variable = Atom("S", "X") if strip(clause).text == "S" else clause
+    result = map_atoms(result, lambda atom: variable if atom is clause else atom)
+    category = Functor(result, outer, Functor(result, inner, plain(phrase.category)))
+    return branch(category, rules.TYPE_RAISING, phrase)
 
 
 class _Built(NamedTuple):
@@ -121,15 +142,20 @@ class _Builder:
 
     def leaf(self, position: int, category: Category) -> Derivation:
         word = self.tree.words[position]
-        return leaf(
-            self.conventions.lexical(category), word.form, position, self.conventions.pos(word)
-        )
+        if self.tree.nodes[position].respelled:
+            category = self.conventions.lexical(category)
+        return leaf(category, word.form, position, self.conventions.pos(word))
 
     def mark(self, position: int) -> Derivation:
         return self.leaf(position, self.conventions.punctuation(self.tree.words[position]))
 
     def absorb(self, left: Derivation, end: int) -> Derivation:
         """The phrase with the punctuation that follows it, up to `end`."""
+        if left.end > end:
+            raise Unconvertible("crossing dependencies")
+        if left.rule == rules.TYPE_RAISING:  # A mark joins the phrase before that is raised.
+            inner = self.absorb(left.children[0], end)
+            return branch(left.category, left.rule, inner)
         for position in range(left.end, end):
             if self.tree.nodes[position].parent is not None:
                 raise Unconvertible("crossing dependencies")
@@ -138,8 +164,6 @@ class _Builder:
 
     def combine(self, left: Derivation, right: Derivation, *names: str) -> Derivation:
         """The step that one of the named rules of CCGbank's grammar makes."""
-        if left.end > right.start:
-            raise Unconvertible("crossing dependencies")
         left = self.absorb(left, right.start)
         for step in _RULES.binary(left.category, right.category):
             if step.rule in names:
@@ -161,14 +185,41 @@ class _Builder:
                 wanted.append((child, child.category))
             elif child.role is Role.CONJUNCT:
                 wanted.append((child, category))
+            elif child.role is Role.DISPLACED:
+                wanted.append((child, child.category))
             else:
                 modified = self.modified(category, 0 if child.precedes_head else pending)
                 other = FORWARD if child.precedes_head else BACKWARD
                 wanted.append((child, Functor(modified, other, modified)))
         built = self.head(node, category)
-        for child, own in reversed(wanted):
-            built = self.attach(built, child, own)
+        remnants = [child for child in node.children if child.role is Role.REMNANT]
+        while wanted:
+            if remnants and wanted[-1][0] is _cluster_start(node, remnants):
+                built = self.clusters(built, [wanted.pop() for _ in remnants], remnants)
+            else:
+                built = self.attach(built, *wanted.pop())
         return built
+
+    def clusters(
+        self, verb: _Built, first: list[tuple[Node, Category]], remnants: list[Node]
+    ) -> _Built:
+        """The verb with its dependents `first`, coordinated with the like dependents `remnants`."""
+
+        def cluster(nodes: list[Node]) -> Derivation:
+            category, parts = verb.derivation.category, []
+            for node, (model, own) in zip(nodes, first, strict=True):
+                derivation, gap = self.phrase(node, own)
+                if gap or verb.gap or not isinstance(category, Functor):
+                    raise Unconvertible("a gap in an argument cluster")
+                if model.role is Role.ARGUMENT:
+                    category = category.result
+                    derivation = raised(derivation, category, BACKWARD, FORWARD)
+                parts.append(derivation)
+            return functools.reduce(lambda a, b: self.combine(a, b, "bc"), parts)
+
+        opened = self.combine(self.coordinator(remnants[0]), cluster(remnants), "conj")
+        both = self.combine(cluster([node for node, _ in first]), opened, "coord")
+        return _Built(self.combine(verb.derivation, both, "ba"))
 
     def modified(self, category: Category, pending: int) -> Category:
         """What an adjunct modifies. Crossed composition lets it come before a verb's arguments."""
@@ -208,23 +259,42 @@ class _Builder:
                 raise Unconvertible("a gap in only one conjunct")
             opened = self.combine(self.coordinator(child), derivation, "conj")
             return _Built(self.combine(head.derivation, opened, "coord"), gap)
-        if gap and (head.gap or child.precedes_head or child.role is Role.ADJUNCT):
+        if child.role is Role.DISPLACED:
+            if gap or not head.gap:
+                raise Unconvertible("a gap outside the phrase that binds it")
+            if not child.precedes_head:
+                return _Built(self.combine(head.derivation, derivation, "fa"))
+            topic = raised(derivation, _CLAUSE, FORWARD, FORWARD)
+            return _Built(self.combine(topic, head.derivation, "fa"))
+        if gap and (head.gap or child.precedes_head):
             raise Unconvertible("a gap in a subject or an adjunct")
-        names: tuple[str, ...]
-        if not child.precedes_head:
-            names = ("ba", "bx", "gbx") if child.role is Role.ADJUNCT else ("fc" if gap else "fa",)
-            if head.gap and child.role is Role.ARGUMENT:
-                raise Unconvertible("a gap before another argument")
-            return _Built(self.combine(head.derivation, derivation, *names), gap or head.gap)
-        if child.role is Role.ADJUNCT:
-            names = ("fc" if head.gap else "fa",)
-        elif head.gap:
-            derivation = self.absorb(derivation, head.derivation.start)
-            raised = rules.raise_type(plain(derivation.category), Atom("S", "X"), forward=True)
-            derivation, names = branch(raised, rules.TYPE_RAISING, derivation), ("fc",)
-        else:
-            names = ("ba",)
-        return _Built(self.combine(derivation, head.derivation, *names), head.gap)
+        if child.precedes_head:
+            return _Built(self.join_left(derivation, head, child.role), head.gap)
+        return _Built(self.join_right(head, _Built(derivation, gap), child.role), gap or head.gap)
+
+    def join_left(self, dependent: Derivation, head: _Built, role: Role) -> Derivation:
+        """A head's phrase with the dependent before it. A subject is raised to pass a gap on."""
+        if not head.gap:
+            return self.combine(dependent, head.derivation, "fa" if role is Role.ADJUNCT else "ba")
+        if role is Role.ARGUMENT:
+            dependent = raised(dependent, _CLAUSE, FORWARD, BACKWARD)
+        return self.combine(dependent, head.derivation, "fc")
+
+    def join_right(self, head: _Built, dependent: _Built, role: Role) -> Derivation:
+        """A head's phrase with the dependent after it. At most one of them has a gap."""
+        left, right = head.derivation, dependent.derivation
+        if role is Role.ADJUNCT and dependent.gap:  # "The city that she is [the mayor] [of]."
+            if strip(left.category).text != "NP":
+                raise Unconvertible("a gap in a subject or an adjunct")
+            return self.combine(raised(left, strip(left.category), FORWARD, BACKWARD), right, "fc")
+        if role is Role.ADJUNCT:
+            return self.combine(left, right, "ba", "bx", "gbx")
+        if not head.gap:
+            return self.combine(left, right, "fc" if dependent.gap else "fa")
+        rest = left.category.result if isinstance(left.category, Functor) else None
+        if not isinstance(rest, Functor) or strip(rest.result).text != r"S\NP":
+            raise Unconvertible("a gap before another argument")
+        return self.combine(left, raised(right, rest.result, BACKWARD, FORWARD), "bx")
 
     def coordinator(self, conjunct: Node) -> Derivation:
         node = next(child for child in conjunct.children if child.role is Role.COORDINATOR)

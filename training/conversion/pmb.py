@@ -6,6 +6,7 @@ r"""Maps the Parallel Meaning Bank's supertags to CCGbank's conventions.
 4. Modifiers have no attributes but `adj`, and determiners are `NP[nb]/N`.
 5. Punctuation has its own categories.
 6. A multiword token is split, and its last word has its supertag.
+7. "What is the capital?" is inverted, and "how" takes "many" or "much" as `NP/N`.
 
 >>> from ccg.formats.pmb import PmbSentence, parse_pmb_category
 >>> tags = tuple(map(parse_pmb_category, "np/n n/pp pp/np n".split()))
@@ -13,7 +14,7 @@ r"""Maps the Parallel Meaning Bank's supertags to CCGbank's conventions.
 (NP[nb]/N, N, (NP\NP)/NP, None, N)
 """
 
-from ccg.categories import BACKWARD, Atom, Category, Functor, parse_category
+from ccg.categories import BACKWARD, FORWARD, Atom, Category, Functor, parse_category
 from ccg.formats.pmb import PmbSentence
 from ccg.syntax.coindexation import modifies, target
 from training.conversion.english.conventions import English
@@ -22,6 +23,10 @@ from training.syntax.corpora import Tagged
 
 N, NP, PP, PR = (Atom(name, "") for name in ("N", "NP", "PP", "PR"))
 _ADVERB, _AFTER_NOUN = parse_category(r"(S\NP)\(S\NP)"), parse_category(r"NP\NP")
+_ADJECTIVE, _QUANTIFIER, _DETERMINER = map(parse_category, ("N/N", "NP/N", "NP[nb]/N"))
+_AS_SUBJECT = parse_category(r"S[wq]/(S[dcl]\NP)"), parse_category(r"(S[dcl]\NP)/NP")
+_INVERTED = parse_category("S[wq]/(S[q]/NP)"), parse_category("(S[q]/NP)/NP")
+_COPULAS = ("is", "'s", "are", "was", "were")
 _ENGLISH = English()
 _MARKS = frozenset('.,;:!?"()-')
 
@@ -60,6 +65,19 @@ def _fills_noun(category: Category) -> bool:
     return False
 
 
+def _map_question(words: list[str], tags: list[Category | None]) -> None:
+    """Changes the supertags of the two kinds of question that the PMB analyses in several ways."""
+    for at in range(len(words) - 1):
+        first, second = tags[at : at + 2]
+        if words[at + 1] in _COPULAS and (first, second) == _AS_SUBJECT:
+            tags[at : at + 2] = _INVERTED
+        elif words[at] == "how" and words[at + 1] in ("many", "much") and first:
+            takes_noun = isinstance(first, Functor) and first.argument is N
+            if isinstance(first, Functor) and takes_noun and second in (N, _ADJECTIVE):
+                tags[at] = Functor(first.result if second is N else first, FORWARD, _QUANTIFIER)
+            tags[at + 1] = _QUANTIFIER if takes_noun or second is _DETERMINER else second
+
+
 def map_sentence(sentence: PmbSentence) -> Tagged:
     """The sentence in CCGbank's conventions. The first words of a multiword have no supertag."""
     tokens: list[str] = []
@@ -78,4 +96,5 @@ def map_sentence(sentence: PmbSentence) -> Tagged:
         words = [word for word in token.split("~") if word] or [token]
         tokens += words
         tags += [None] * (len(words) - 1) + [tag]
+    _map_question([token.lower() for token in tokens], tags)
     return Tagged(sentence.id, tuple(tokens), tuple(tags), ("",) * len(tokens))

@@ -47,6 +47,8 @@ class Role(enum.Enum):
     CONJUNCT = enum.auto()
     COORDINATOR = enum.auto()  # Of the parent, which is a conjunct.
     INNER = enum.auto()  # What the parent, an empty node, makes by a unary rule.
+    DISPLACED = enum.auto()  # Fills the gap in its parent's phrase: a topic, or a shared object.
+    REMNANT = enum.auto()  # Part of a later conjunct that has no verb: "and John a record".
 
 
 # A head takes its dependents in this order, as far as their positions allow.
@@ -64,6 +66,7 @@ class Node:
       category: The phrase's category as an argument, and as the input of a unary rule.
       rank: When the parent takes it, if not `RIGHT` or `LEFT` by its side.
       binds: The category of the gap inside it, if its parent is the word that was moved.
+      respelled: Whether `Conventions.lexical` may change the word's category.
     """
 
     position: float
@@ -76,6 +79,7 @@ class Node:
     role: Role = Role.ADJUNCT
     rank: int | None = None
     binds: Category | None = None
+    respelled: bool = True
 
     @property
     def is_empty(self) -> bool:

@@ -46,7 +46,7 @@ def make_grammar(config: ConfigDict, train: Sequence[Example]) -> Grammar:
     if config.rules == "treebank":
         return found
     lists = CCGBANK.unary_rules, CCGBANK.binary_rules, CCGBANK.roots
-    return Grammar(*lists, found.composable, found.combinable)
+    return Grammar(*lists, found.composable, found.combinable, clusters=False)
 
 
 class Stages:

@@ -120,3 +120,11 @@ def test_a_treebanks_own_rules_are_read_and_saved():
 def test_a_damaged_grammar_is_refused(data):
     with pytest.raises(CcgError):
         Grammar.from_json(data)
+
+
+def test_clusters_compose_only_in_a_grammar_saved_with_them():
+    pair = c(r"((S[X]\NP)/NP)\(((S[X]\NP)/NP)/NP)"), c(r"(S[X]\NP)\((S[X]\NP)/NP)")
+    (step,) = CCGBANK.binary(*pair)
+    assert (step.rule, step.category) == ("bc", c(r"(S[X]\NP)\(((S[X]\NP)/NP)/NP)"))
+    older = {key: value for key, value in CCGBANK.to_json().items() if key != "clusters"}
+    assert not Grammar.from_json(older).binary(*pair)

@@ -5,9 +5,10 @@ import functools
 from ccg.categories import BACKWARD, Atom, Category, Functor, map_atoms, parse_category, strip
 from ccg.syntax.coindexation import target
 from training.conversion.derive import Conventions, join_conjunct
-from training.conversion.english import heads
+from training.conversion.english import heads, sharing
 from training.conversion.english.extraction import ADJECTIVE, NP, PP, extract
 from training.conversion.english.heads import ARGUMENTS, SUBJECTS, context, is_verb, kind
+from training.conversion.english.versions import harmonise
 from training.conversion.tree import LAST, Node, Role, Tree, Unconvertible, Word
 
 c = parse_category
@@ -21,6 +22,7 @@ _CHANGED_FREELY = frozenset(
 _SPELLINGS = {c("NP/N"): c("NP[nb]/N"), c(r"(NP/N)\NP"): c(r"(NP[nb]/N)\NP")}
 _COMPLEMENTISERS = {"that": "S[em]", "whether": "S[qem]", "if": "S[qem]"}
 _LOOSE = ("parataxis", "list", "appos", "conj", "discourse", "vocative", "dislocated")
+_DISPLACED = ("shared", "topic")
 
 # UD does not tell a verb's prepositional arguments from its adjuncts. These prepositions mark an
 # argument after any verb, and the others after the verbs listed with them.
@@ -35,19 +37,19 @@ _PREPOSITIONAL_VERBS = {
     "with": "agree associate charge compare comply cover deal disagree do fill "
     "flirt impress meet provide replace share speak talk",
 }
-_MONTHS = heads.word_set(
-    "january february march april may june july august september october november december"
-)
 
 
 class English(Conventions):
     """CCGbank's conventions, as far as UD's annotation shows them."""
 
     def label(self, tree: Tree) -> None:
+        harmonise(tree)
         heads.join_names(tree)
         heads.flatten_nouns(tree)
+        sharing.mark_clusters(tree)
+        shared = sharing.mark_shared(tree)
         heads.raise_auxiliaries(tree)
-        extract(tree)
+        extract(tree, shared)
         tree.make_projective(_lifted)
         heads.raise_markers(tree)
         tree.make_projective(_lifted)
@@ -56,12 +58,16 @@ class English(Conventions):
             if not node.is_gap:
                 node.category = _category(node, tree)
         for node in nodes[:-1]:
+            _refine_question(node)
+        for node in nodes[:-1]:
             _assign_role(node)
         for node in nodes[:-1]:
             if node.role is Role.ADJUNCT:
                 _join(tree, node)
             elif kind(node) == "csubj" and node.category is c(r"S[ng]\NP") and node.precedes_head:
                 node.wrap().category = NP
+            elif node.relation == "cleft":
+                (node if node.function == "filler" else node.wrap()).category = c(r"NP\NP")
 
     def changes(self, source: Category, result: Category) -> bool:
         if result is NP:
@@ -93,7 +99,7 @@ def _is_clause(category: Category) -> bool:
 
 def _lifted(node: Node) -> None:
     """An argument that leaves its head becomes an adjunct of the next."""
-    if node.is_gap or node.relation in ("complement", "inner", "filler"):
+    if node.is_gap or node.relation in ("complement", "inner", "filler", *_DISPLACED):
         raise Unconvertible("crossing dependencies")
     if kind(node) in (*ARGUMENTS, "det", "case", "mark") or node.relation == "nmod:poss":
         node.relation = "dep"
@@ -138,9 +144,7 @@ def _category(node: Node, tree: Tree) -> Category:
 
 def _takes_number(noun: Node) -> bool:
     """Whether the noun is a currency sign or a month, whose number is its argument."""
-    name = noun.word.lemma.rstrip(".")
-    month = len(name) > 2 and any(month.startswith(name) for month in _MONTHS)
-    return noun.word.xpos == "$" or noun.word.upos == "PROPN" and month
+    return noun.word.xpos == "$" or heads.is_month(noun)
 
 
 def _is_question(verb: Node, tree: Tree) -> bool:
@@ -160,11 +164,32 @@ def _is_question(verb: Node, tree: Tree) -> bool:
     )
 
 
+def _refine_question(node: Node) -> None:
+    """Gives "how many" and "in which" the categories that they have in CCGbank's questions."""
+    head = node.head
+    if node.word.lemma in ("many", "much") and not node.children:
+        how = head if node.relation == "complement" else head.parent
+        adjacent = how is not None and how.position == node.position - 1
+        if how and adjacent and how.word.lemma == "how" and how.function == "filler":
+            node.attach(how, "complement")
+            node.category, node.respelled = c("NP/N"), False
+    elif head.function == "filler" and head.word.upos == "ADP" and head.category is c("S[wq]"):
+        inverted = any(target(child.category) is c("S[q]") for child in head.children)
+        if inverted and node.category is NP and node.relation == "complement":
+            node.category = c("S[wq]/(S[q]/NP)")
+
+
 def _assign_role(node: Node) -> None:
     if node.role is Role.INNER:
         return
     head, relation = node.head, kind(node)
-    if relation in ARGUMENTS or node.category is c("N[num]") or _is_oblique_argument(node):
+    if relation in _DISPLACED:
+        node.role, node.rank = Role.DISPLACED, LAST
+    elif relation == "remnant":
+        node.role = Role.REMNANT
+        for mark in node.find("cc"):
+            mark.role = Role.COORDINATOR
+    elif relation in ARGUMENTS or node.category is c("N[num]") or _is_oblique_argument(node):
         node.role = Role.ARGUMENT
     elif relation in _LOOSE and not node.precedes_head:
         shares_subject = relation == "conj" and isinstance(node.category, Functor)
@@ -175,18 +200,26 @@ def _assign_role(node: Node) -> None:
 def _is_oblique_argument(node: Node) -> bool:
     head = node.head
     if node.function == "case" and any(child.is_gap for child in node.children):
-        return True
+        return head.category is not NP
     if head.word.upos in ("ADJ", "ADV") and not head.function:
-        if node.relation in ("obl:npmod", "obl:tmod") and node.precedes_head:  # "Two years ago."
+        if node.relation == "obl:unmarked" and node.precedes_head:  # "Two years ago."
             return node.category is NP
         return node.category is PP and heads.takes_preposition(head, node)
     if not is_verb(head) or head.function or not _is_selected(node):
         return False
     later = [child for child in head.children if not child.precedes_head]
     before = later[: later.index(node)] if node in later else None
-    if before is None or any(child.is_gap or kind(child) in _LOOSE for child in before):
+    if before is None or any(kind(child) in _LOOSE for child in before):
+        return False
+    if any(child.is_gap for child in before) and not _follows_gap(node, before):
         return False
     return not any(_is_selected(child) for child in before)
+
+
+def _follows_gap(phrase: Node, before: list[Node]) -> bool:
+    """Whether the phrase can be raised past a gap: that is the verb's only other complement."""
+    later = [child for child in phrase.head.find(*ARGUMENTS) if not child.precedes_head]
+    return len(later) == 1 and later[0] in before and later[0].category is NP
 
 
 def _is_selected(phrase: Node) -> bool:

@@ -10,15 +10,25 @@ def word_set(text: str) -> frozenset[str]:
 
 
 SUBJECTS = ("nsubj", "csubj", "expl")
-ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate", "pied")
+ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate")
+ARGUMENTS += ("pied", "piped", "cleft")  # What a relative pronoun carries along; a cleft's clause.
 _NOMINAL_TAGS = ("NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET", "PUNCT")
 _NOMINAL_RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "expl", "appos", "vocative")
+_MONTHS = word_set(
+    "january february march april may june july august september october november december"
+)
 _INSIDE_NOUN = ("amod", "compound", "nummod", "goeswith", "flat")
 _ASIDES = ("parataxis", "discourse", "vocative")
 _OF_THE_CLAUSE = (*SUBJECTS, "mark", "aux", "cop", *_ASIDES)
 _DEGREE = word_set(
     "very so too quite pretty more most less least as how that extremely rather fairly much "
     "highly completely totally super somewhat incredibly absolutely real far slightly well"
+)
+# The subject of one of these adjectives is the missing object of its infinitive.
+TOUGH = word_set(
+    "easy hard difficult tough impossible simple tricky fun pleasant unpleasant expensive cheap "
+    "dangerous safe awkward interesting enjoyable comfortable convenient painful boring exciting "
+    "costly risky nice tedious straightforward challenging"
 )
 _ADJECTIVE_PREPOSITIONS = ("of", "to", "with", "about", "for", "than", "from", "at", "as")
 
@@ -37,6 +47,12 @@ def context(node: Node) -> Node:
 
 def is_verb(node: Node) -> bool:
     return node.word.upos in ("VERB", "AUX") or node.function == "auxiliary"
+
+
+def is_month(node: Node) -> bool:
+    name = node.word.lemma.rstrip(".")
+    named = len(name) > 2 and any(month.startswith(name) for month in _MONTHS)
+    return named and node.word.upos == "PROPN"
 
 
 def verb_form(node: Node) -> str:
@@ -65,13 +81,17 @@ def _before_argument(child: Node) -> bool:
 def join_names(tree: Tree) -> None:
     """Makes the last word of a name or a fixed expression its head.
 
-    The words of a fixed preposition, such as "because of", each become a preposition.
+    The words of a fixed preposition, such as "because of", each become a preposition. In "more
+    than 80" and "at least 80", the preposition takes the adjective, as it does in CCGbank.
     """
     for node in tree.root.walk():
+        if _join_bound(node):
+            continue
         parts = [part for part in node.find("flat", "fixed", "goeswith") if not part.precedes_head]
         if not parts:
             continue
-        if node.relation in ("case", "mark") and parts[0].relation == "fixed":
+        marks = node.relation in ("case", "mark") and node.word.lemma != "such"
+        if marks and parts[0].relation == "fixed":
             for part in parts:
                 part.attach(node.head, node.relation)
         elif not is_verb(node) or parts[0].relation != "goeswith":
@@ -79,6 +99,24 @@ def join_names(tree: Tree) -> None:
             node.yield_to(last, "goeswith", lambda _: True)
             if parts[0].relation != "flat":  # The first word carries the tags of the whole.
                 last.word = last.word._replace(upos=node.word.upos, xpos=node.word.xpos)
+
+
+def _join_bound(node: Node) -> bool:
+    """Makes the preposition the head of "more than" or "at least", if the node is one of them."""
+    parts = sorted([node, *node.find("fixed", "case")], key=lambda part: part.position)
+    match [part.word.form.lower() for part in parts]:
+        case ["more" | "less" | "fewer", "than"] if kind(node) != "cc":
+            adjective, head = parts
+        case ["at", "least" | "most"] if not node.find("det", "amod"):
+            head, adjective = parts
+        case _:
+            return False
+    if head is not node:
+        node.yield_to(head, "complement", lambda _: True)
+    adjective.relation, head.relation = "complement", head.relation.replace("case", "advmod")
+    adjective.word, head.word = (n.word._replace(upos="ADV") for n in (adjective, head))
+    head.relation = "advmod" if kind(head) in ("nmod", "obl") else head.relation
+    return True
 
 
 def flatten_nouns(tree: Tree) -> None:
@@ -159,7 +197,8 @@ def _of_copula(child: Node, verb: Node) -> bool:
     host, relation = child.head, kind(child)
     if relation in _OF_THE_CLAUSE:
         return True
-    if relation == "case":
+    stranded = any(case.position > host.position for case in child.find("case"))
+    if relation == "case" or relation == "nmod" and child.precedes_head and stranded:
         return False
     if _beyond(child, verb):
         return True
@@ -173,7 +212,9 @@ def _of_copula(child: Node, verb: Node) -> bool:
         return _follows(child, verb) and not graded
     if adjective and (_before_argument(child) or takes_preposition(host, child)):
         return False
-    if adjective and any(mark.word.lemma in ("than", "as") for mark in child.find("mark")):
+    marks = {mark.word.lemma for mark in child.find("mark")}
+    tough = host.word.lemma in TOUGH and "to" in marks and not host.find("expl")
+    if adjective and (tough or marks & {"than", "as"}):
         return False
     return relation in ("obl", "advcl", "advmod") and child.word.lemma not in ("enough", "else")
 
@@ -271,6 +312,7 @@ def _raise_determiner(noun: Node) -> Node:
             alike = (child.find("inner") or [child])[0].word.upos == "PROPN"
             return not (
                 _is_bare(child)
+                and not child.find("nmod", "acl", "appos")  # What follows a noun modifies an NP.
                 and (determiner or inner < noun.position)
                 and alike == (noun.word.upos == "PROPN")
             )
@@ -287,6 +329,7 @@ def _raise_determiner(noun: Node) -> Node:
         top = noun.yield_to(determiner, "complement", rising.__contains__)
     else:
         top = noun.wrap(rising.__contains__)
+    top.binds, noun.binds = noun.binds, None
     top.function = "determiner"
     for conjunct in noun.find("conj"):
         if _is_bare(conjunct):
@@ -329,7 +372,7 @@ def _raise_marker(node: Node, marker: Node) -> Node:
     if function == "filler":
         for child in marker.children:
             child.rank = FIRST if child.precedes_head else child.rank
-    if infinitive:
+    if infinitive or marker.word.lemma == "for" and node.function == "to":
         marker.binds, node.binds = node.binds, None
     marker.function = function
     return node.yield_to(marker, "complement", rises)
