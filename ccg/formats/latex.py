@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ccg.derivation import Derivation
-from ccg.formats.proof import lay_out, printable
+from ccg.formats.proof import lay_out, printable, split_proof
 
 HEADER = r"""\documentclass{article}
 \usepackage[landscape,margin=1cm]{geometry}
@@ -18,8 +18,10 @@ HEADER = r"""\documentclass{article}
 \newcommand{\ccgform}[1]{{\footnotesize\begin{tabular}[t]{@{}c@{}}#1\end{tabular}}}
 \newenvironment{ccgproof}[1]{\begin{lrbox}{\ccgbox}\begin{tabular}{*{#1}{c}}}
   {\end{tabular}\end{lrbox}\par
-   \ifdim\wd\ccgbox>\linewidth\resizebox{\linewidth}{!}{\usebox{\ccgbox}}\else\usebox{\ccgbox}\fi
-   \par\bigskip}
+   \ifdim\wd\ccgbox>\linewidth\sbox{\ccgbox}{\resizebox{\linewidth}{!}{\usebox{\ccgbox}}}\fi
+   \ifdim\dimexpr\ht\ccgbox+\dp\ccgbox>.95\textheight
+     \sbox{\ccgbox}{\resizebox*{!}{.95\textheight}{\usebox{\ccgbox}}}\fi
+   \usebox{\ccgbox}\par\bigskip}
 \begin{document}
 \mbox{}
 """
@@ -45,7 +47,11 @@ def escape(text: str) -> str:
 
 
 def format_latex(tokens: Sequence[str], derivation: Derivation) -> str:
-    """One `ccgproof` environment, as `HEADER` defines it."""
+    """A `ccgproof` environment, as `HEADER` defines it, or one for each part of a long proof."""
+    return "\n".join(_format_part(*part) for part in split_proof(tokens, derivation))
+
+
+def _format_part(label: str, tokens: Sequence[str], derivation: Derivation) -> str:
     levels = collections.defaultdict(list)
     reached = [0] * len(tokens)
     for box in lay_out(tokens, derivation).boxes:
@@ -66,5 +72,7 @@ def format_latex(tokens: Sequence[str], derivation: Derivation) -> str:
                 at = end
             if any(texts[line] for _, _, texts in steps):
                 rows.append(" & ".join(cells))
+    if label:
+        rows.insert(0, rf"\multicolumn{{{len(tokens)}}}{{l}}{{{label}}}")
     body = " \\\\\n".join(rows)
     return f"\\begin{{ccgproof}}{{{len(tokens)}}}\n{body}\n\\end{{ccgproof}}"

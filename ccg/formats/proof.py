@@ -24,6 +24,8 @@ from ccg.terms import AND, OR, Constant, Lambda, Term, Variable
 
 GAP = 2  # Between columns.
 FORM_WIDTH = 24  # A logical form widens its columns to at most this; then it wraps.
+MAX_WIDTH, MAX_HEIGHT = 130, 56  # A larger proof is drawn in parts, each of about this size.
+_SUMMARY_WIDTH = 24  # Of the words that stand for a part in the part above it.
 
 _SYMBOLS = {
     "fa": ">", "ba": "<", "fc": ">B", "bc": "<B", "fx": ">Bx", "bx": "<Bx",
@@ -54,6 +56,14 @@ class Proof(NamedTuple):
 
     words: list[tuple[str, int, int]]
     boxes: list[Box]
+
+
+class Part(NamedTuple):
+    """A piece of a large proof. Its label, such as `(2)`, is empty in the piece with the root."""
+
+    label: str
+    tokens: list[str]
+    derivation: Derivation
 
 
 def printable(text: str) -> str:
@@ -97,23 +107,106 @@ def pretty_term(term: Term, names: tuple[str, ...] = ()) -> str:
     return f"{pretty_term(term.predicate, names)}({', '.join(parts)})"
 
 
+def _form(step: Derivation, semantics: bool) -> str:
+    return (
+        printable(pretty_term(step.semantics)) if semantics and step.semantics is not None else ""
+    )
+
+
+def _needed(step: Derivation, form: str) -> int:
+    """The least width for a step's rule, category and logical form."""
+    longest_piece = max(map(width_of, form.split()), default=0)
+    return max(
+        width_of(step.category.text),
+        len(rule_symbol(step.rule)) + 2,
+        min(width_of(form), FORM_WIDTH),
+        min(longest_piece, 2 * FORM_WIDTH),
+        min(width_of(form) // 6, 100),  # A long form takes a wide block, not a tall one.
+    )
+
+
+def _summary(words: Sequence[str]) -> str:
+    """A phrase, with its middle left out if it is long."""
+    text = " ".join(words)
+    if len(text) <= _SUMMARY_WIDTH:
+        return text
+    start = textwrap.wrap(text, max(_SUMMARY_WIDTH - len(words[-1]) - 5, 8))[0]
+    return f"{start} ... {words[-1][:_SUMMARY_WIDTH]}"
+
+
+def _choose_parts(tokens: Sequence[str], derivation: Derivation, semantics: bool) -> set[int]:
+    """The `id` of each step that is drawn apart, because the step above would be too large."""
+    lefts = list(itertools.accumulate((width_of(token) + GAP for token in tokens), initial=0))
+    sizes: dict[int, tuple[int, int]] = {}  # A step's width and height, less the parts cut off.
+    apart: set[int] = set()
+    for step in derivation.steps():
+        form = _form(step, semantics)
+        start, end = (0, len(tokens)) if step is derivation else (step.start, step.end)
+        own = lefts[end] - lefts[start] - GAP  # The words that are under no child.
+        own -= sum(lefts[child.end] - lefts[child.start] - GAP for child in step.children)
+        while True:
+            below = [sizes[id(child)] for child in step.children]
+            width = max(own + sum(w for w, _ in below), _needed(step, form))
+            height = max((h for _, h in below), default=1) + 2 - len(form) // -width
+            whole = [c for c in step.children if c.end - c.start > 1 and c.children]
+            whole = [child for child in whole if id(child) not in apart]
+            if not whole or (width <= MAX_WIDTH and height <= MAX_HEIGHT):
+                break
+            largest = max(whole, key=lambda child: sizes[id(child)][width <= MAX_WIDTH])
+            apart.add(id(largest))
+            summary = _summary(tokens[largest.start : largest.end])
+            sizes[id(largest)] = max(width_of(summary), width_of(largest.category.text), 7), 3
+        sizes[id(step)] = width, height
+    return apart
+
+
+def split_proof(
+    tokens: Sequence[str], derivation: Derivation, *, semantics: bool = True
+) -> list[Part]:
+    """The proof in parts that fit a page, as papers print a long derivation.
+
+    The first part has the root. A phrase that is derived in a later part stands in it as one
+    column, with that part's label in the place of a rule. A small proof is one part.
+    """
+    apart = _choose_parts(tokens, derivation, semantics)
+    later = [step for step in derivation.steps() if id(step) in apart]
+    later.sort(key=lambda step: (step.start, -step.end))
+    labels = {id(step): f"({number})" for number, step in enumerate(later, 1)}
+    parts = []
+    for root in derivation, *later:
+        pending, steps = [root], []
+        while pending:
+            step = pending.pop()
+            if step is not root and id(step) in apart:
+                step = step._replace(rule=labels[id(step)], children=(), semantics=None)
+            steps.append(step)
+            pending += step.children
+        at, end = (0, len(tokens)) if root is derivation else (root.start, root.end)
+        words: list[str] = []
+        built: list[Derivation] = []
+        for step in reversed(steps):
+            if count := len(step.children):
+                children = tuple(built[-count:])
+                first, last = children[0].start, children[-1].end
+                built[-count:] = [step._replace(children=children, start=first, end=last)]
+                continue
+            phrase = tokens[step.start : step.end]
+            words += tokens[at : step.start]
+            first, at = len(words), step.end
+            words += [_summary(phrase)] if step.rule.startswith("(") else phrase
+            built.append(step._replace(start=first, end=len(words)))
+        parts.append(Part(labels.get(id(root), ""), [*words, *tokens[at:end]], built[0]))
+    return parts
+
+
 def lay_out(tokens: Sequence[str], derivation: Derivation, *, semantics: bool = True) -> Proof:
     """Gives each token a column wide enough for the steps over it. A skipped word has no step."""
     words = [printable(token) for token in tokens]
     widths = [max(width_of(word), 1) for word in words]
     steps = list(derivation.steps())
-    forms = [
-        printable(pretty_term(step.semantics)) if semantics and step.semantics is not None else ""
-        for step in steps
-    ]
+    forms = [_form(step, semantics) for step in steps]
     for step, form in zip(steps, forms, strict=True):
-        longest_piece = max(map(width_of, form.split()), default=0)
-        needed = max(
-            width_of(step.category.text),
-            len(rule_symbol(step.rule)) + 2,
-            min(width_of(form), FORM_WIDTH),
-            min(longest_piece, 2 * FORM_WIDTH),
-        )
+        needed = _needed(step, form)
         count = step.end - step.start
         lacking = max(needed - sum(widths[step.start : step.end]) - GAP * (count - 1), 0)
         for at in range(count):

@@ -8,7 +8,7 @@ import penman
 from penman.tree import Node
 
 from ccg.derivation import Derivation
-from ccg.formats.proof import lay_out, printable, width_of
+from ccg.formats.proof import lay_out, printable, split_proof, width_of
 
 CELL, LINE, MARGIN = 7.3, 16, 10  # In pixels, for a 12-pixel font.
 ROW = 28  # The height of a graph's row.
@@ -37,7 +37,24 @@ def _picture(parts: Sequence[str], width: float, height: float) -> str:
 def draw_derivation(
     tokens: Sequence[str], derivation: Derivation, *, semantics: bool = True
 ) -> str:
-    """The derivation as a CCG proof. Words that it skips are grey."""
+    """The derivation as a CCG proof, in numbered parts if it is long. Skipped words are grey."""
+    pieces, width, top = [], 0.0, 0.0
+    for label, words, tree in split_proof(tokens, derivation, semantics=semantics):
+        drawn, right, height = _draw_proof(words, tree, semantics)
+        if label:
+            top, indent = top + 1.5 * LINE, 5 * CELL
+            pieces.append(_text(label, 2 * CELL, top + 12, SHARED, ' font-weight="bold"'))
+            drawn = [f'<g transform="translate({indent:.1f} {top:.1f})">', *drawn, "</g>"]
+            right += indent
+        pieces += drawn
+        width, top = max(width, right), top + height
+    return _picture(pieces, width, top)
+
+
+def _draw_proof(
+    tokens: Sequence[str], derivation: Derivation, semantics: bool
+) -> tuple[list[str], float, float]:
+    """The SVG elements of one proof, its width and its height."""
     words, boxes = lay_out(tokens, derivation, semantics=semantics)
     covered = {at for step in derivation.leaves() for at in range(step.start, step.end)}
     parts = [
@@ -55,12 +72,13 @@ def draw_derivation(
         label = len(box.symbol) * CELL
         parts.append(_path(f"M{left:.1f} {y + 0.5}H{right - label:.1f}"))
         if box.symbol:
-            parts.append(_text(box.symbol, right - label / 2, y + 4, FAINT))
+            colour = SHARED if box.symbol.startswith("(") else FAINT
+            parts.append(_text(box.symbol, right - label / 2, y + 4, colour))
         parts.append(_text(box.step.category.text, (left + right) / 2, y + LINE))
         for number, line in enumerate(box.form, 2):
             parts.append(_text(line, (left + right) / 2, y + number * LINE, FORM))
     _, left, width = words[-1]
-    return _picture(parts, (left + width) * CELL, max(box.bottom for box in boxes) * LINE)
+    return parts, (left + width) * CELL, max(box.bottom for box in boxes) * LINE
 
 
 class _Place(NamedTuple):
