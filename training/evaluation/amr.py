@@ -93,6 +93,37 @@ def from_object(item: Any, place: str) -> Entry:
     return _entry(Amr(graph), graph.metadata.get("snt", ""), place)
 
 
+def _renamed(fact: Fact, mapping: dict[str, str]) -> Fact:
+    """A predicted triple in the gold's variables. No gold variable has a space in its name."""
+    source, target = (mapping.get(v) or f"no {v}" for v in (fact.source, fact.target))
+    return Fact(source, fact.role, target if fact.relation else fact.target, fact.relation)
+
+
+def _readable(mapping: dict[str, str], ours: list[Fact], theirs: set[Fact]) -> dict[str, str]:
+    """A mapping with the same score that is nearer to a reader's.
+
+    It pairs equal concepts where that costs nothing, and drops pairs that have nothing in common.
+    """
+
+    def right(tried: dict[str, str]) -> list[Fact]:
+        return [fact for fact in ours if _renamed(fact, tried) in theirs]
+
+    found = right(mapping)
+    spare = sorted(theirs.difference(_renamed(fact, mapping) for fact in found))
+    for concept in [fact for fact in ours if fact.role == ":instance" and fact not in found]:
+        for twin in (fact for fact in spare if fact[1:] == concept[1:]):
+            # The variable that had the twin takes the one that this concept gives up.
+            old = mapping.get(concept.source, "")
+            tried = {v: old if to == twin.source else to for v, to in mapping.items()}
+            tried[concept.source] = twin.source
+            if len(now := right(tried)) >= len(found):
+                mapping, found = tried, now
+                spare.remove(twin)
+                break
+    used = {fact.source for fact in found} | {fact.target for fact in found if fact.relation}
+    return {variable: to for variable, to in mapping.items() if variable in used}
+
+
 def _written(node: Node, wrong: set[Fact], variables: set[str], indent: str) -> Marked:
     """A node in PENMAN, with its `wrong` triples marked."""
     variable, branches = node
@@ -181,20 +212,16 @@ class AmrKind(Kind):
 
     def difference(self, predicted: Amr | None, gold: Amr) -> Difference:
         graphs = smatch.without_failures(predicted and predicted.graph, gold.graph)
-        mapping = smatch.align(*graphs).mapping
         ours, theirs = (smatch.facts(graph) if graph else [] for graph in graphs)
-
-        def renamed(fact: Fact) -> Fact:
-            source, target = (mapping.get(v, f"predicted {v}") for v in (fact.source, fact.target))
-            return fact._replace(source=source, target=target if fact.relation else fact.target)
+        mapping = _readable(smatch.align(*graphs).mapping, ours, set(theirs))
 
         def written(amr: Amr | None, wrong: set[Fact]) -> Marked:
             if amr is None or amr.tree is None:
                 return []
             return _written(amr.tree.node, wrong, amr.graph.variables(), "\n  ")
 
-        missed = set(theirs).difference(map(renamed, ours))
-        right = set(theirs) - missed
-        extra = {fact for fact in ours if renamed(fact) not in right}
-        confusions = _confusions(missed, map(renamed, extra)) if ours else []
+        renamed = {fact: _renamed(fact, mapping) for fact in ours}
+        missed, wanted = set(theirs).difference(renamed.values()), set(theirs)
+        extra = {fact for fact in ours if renamed[fact] not in wanted}
+        confusions = _confusions(missed, (renamed[fact] for fact in extra)) if ours else []
         return Difference(written(gold, missed), written(predicted, extra), confusions)
