@@ -7,7 +7,7 @@
   joint    One network for both stages, with no teacher.
   encoder  A joint model on RoBERTa-base, which is downloaded. The most accurate.
   silver   A joint model that first learns from public silver graphs. It combines with `encoder`.
-  large    The bundled `amr-large`.
+  large    The bundled `amr-large`. Like `small`, it trains on `open` unless a corpus is named.
   small    The bundled `amr`, distilled from `amr-large`.
 """
 
@@ -20,7 +20,9 @@ def _defaults() -> ConfigDict:
     config = ConfigDict()
     config.parser = "amr"
     config.seed = 0
-    config.corpus = "sample"  # A named corpus, PENMAN files or patterns, or an LDC release folder.
+    # A named corpus, PENMAN files or patterns, or an LDC release folder. `proxy:FOLDER` takes only
+    # the `proxy` files of AMR 1.0, which are Misra and Artzi's split.
+    config.corpus = "sample"
     config.dev_files = ""  # PENMAN files that replace the corpus's dev set.
     config.test_files = ""  # And its test set.
 
@@ -53,9 +55,7 @@ def _defaults() -> ConfigDict:
     # of its network. It alone can learn from silver graphs and from another model.
     config.joint = joint = ConfigDict()
     joint.enabled = False
-    joint.min_count = (
-        3  # Rarer nodes that no word anchors are left out, and rarer silver templates.
-    )
+    joint.min_count = 3  # Rarer unanchored nodes, and rarer silver templates, are left out.
     joint.silver = ""  # Graphs from a parser: `sts` for the public ones, or PENMAN files.
     joint.distil_from = ""  # A joint model whose derivations of `text` are more silver data.
     joint.text = ""  # `public` for the training text of EWT and the PMB, or a sentence a line.
@@ -117,9 +117,7 @@ def _defaults() -> ConfigDict:
     # in every second epoch, or `drop` them.
     training.inexact = "nearest"
     training.partial_reward = 1.0  # What each token adds to the score of a partial tree.
-    training.syntax_filter = (
-        "syntax"  # The model whose parses partial trees must agree with, if any.
-    )
+    training.syntax_filter = "syntax"  # The model that partial trees must agree with, if any.
     training.evaluate_every = 10  # Epochs between scores on dev.
 
     config.search = search = ConfigDict()
@@ -236,7 +234,6 @@ def _silver(config: ConfigDict) -> None:
 
 
 def _large(config: ConfigDict) -> None:
-    config.corpus = "open"
     _encoder(config)
     _silver(config)
     config.network.encoder.update(
@@ -247,7 +244,6 @@ def _large(config: ConfigDict) -> None:
 
 
 def _small(config: ConfigDict) -> None:
-    config.corpus = "open"
     _silver(config)
     config.joint.update(distil_from="amr-large", text="public", silver_epochs=22, silver_passes=4)
     config.network.update(window=2, min_count=3, template_size=96, lexeme_size=32)
@@ -276,7 +272,8 @@ def get_config(spec: str = "") -> ConfigDict:
             raise ValueError(
                 f"unknown name {name!r}; choose from {', '.join([*CORPORA, *PRESETS])}"
             )
-        config.corpus = name if name in CORPORA else config.corpus
+    usual = "open" if {"large", "small"} & {*names} else "sample"
+    config.corpus = [usual, *(name for name in names if name in CORPORA)][-1]
     if config.corpus in ("sample", "open"):
         config.training.epochs = 20
     for name, apply in PRESETS.items():

@@ -23,10 +23,11 @@ from models.runtime.compilation import cache_compilations
 from models.runtime.storage import MANIFEST
 from training.amr.corpora.named import load_corpus
 from training.amr.metrics.evaluate import score
-from training.amr.train import fit, load_teacher
+from training.amr.train import TrainableAmr
 from training.core.loop import report
 from training.core.workdir import Workdir, to_json
 from training.run import load_config
+from training.task import fit
 
 BEAMS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 LENGTHS = (5, 10, 15, 20, 25, 30, 40, 50)
@@ -58,6 +59,7 @@ class Study:
     def __init__(self, folder: Path, corpus: str, seeds: int, overrides: Sequence[str] = ()):
         self.folder, self.name, self.seeds, self.overrides = folder, corpus, range(seeds), overrides
         self.corpus = load_corpus(self._workdir(DEFAULT, 0)[0])
+        self.task = TrainableAmr.for_config(self._workdir(DEFAULT, 0)[0])
         self.model = functools.cache(self._model)
         self._remembering = functools.cache(self._remember)
 
@@ -69,17 +71,16 @@ class Study:
 
     def _model(self, variant: str, seed: int = 0) -> AmrParser:
         if variant.endswith("cky"):
-            teacher = load_teacher(self.corpus, *self._workdir(DEFAULT, 0))[0]
+            teacher: Any = self.task.load_teacher(self.corpus, *self._workdir(DEFAULT, 0))[0]
             if variant == "sr-with-cky":
                 (stage,), config = teacher.first_stages, self._workdir(COMPLETE, 0)[0]
-                stage = TeacherShiftReduce(
-                    stage.inventory, config, stage.files()["teacher.safetensors"]
-                )
-                return AmrParser(config, [stage], teacher.stage_two)
+                arrays = stage.files()["teacher.safetensors"]
+                stepwise = TeacherShiftReduce(stage.inventory, config, arrays)
+                return AmrParser(stepwise.changed(stage_two=stage.stage_two))
             return teacher
         config, workdir = self._workdir(variant, seed)
         if not (workdir.path / MANIFEST).exists():
-            fit(self.corpus, config, workdir)
+            fit(self.task, self.corpus, config, workdir)
         return AmrParser.restore(workdir.path)
 
     def _remember(self, variant: str, seed: int) -> AmrParser:

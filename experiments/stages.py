@@ -12,18 +12,17 @@ from unittest import mock
 import jax
 
 import ccg
-from ccg.amr.grammar import AmrGrammar
+from ccg.amr.task import AmrTask
 from models import parser as any_parser
-from models.amr import parser as amr_parser
-from models.amr.decisions import Asker
-from models.amr.stage_two import StageTwo
+from models import semantic_parser
+from models.amr.stage_two import AmrStageTwo
 from models.astar import parser as syntax_parser
 from models.shift_reduce import parser as shift_reduce
 from models.stage_one import StageOne
-from training import run
-from training.amr import joint, supervision
-from training.amr import train as amr_train
-from training.shift_reduce import algorithm_1 as algorithm
+from training import run, task
+from training.amr import joint, with_teacher
+from training.amr.train import TrainableAmr
+from training.shift_reduce import algorithm_1
 from training.syntax import train as syntax_train
 
 Stages = Mapping[str, Sequence[tuple[Any, str]]]  # Each one's functions, by owner and name.
@@ -35,24 +34,23 @@ PARSING: Stages = {
     "network": [(shift_reduce, "pack"), (shift_reduce, "prepare")],
     "supertags": [(syntax_parser.SyntaxParser, "tag")],
     "search": [(shift_reduce.ShiftReduce, "search"), (syntax_parser.SyntaxParser, "search")],
-    "graphs": [(AmrGrammar, "graphs"), (amr_parser.AmrParser, "_forms")],
-    "stage two": [(Asker, "__call__"), (StageTwo, "answer")],
-    "results": [(amr_parser.AmrParser, "_result"), (syntax_parser.SyntaxParser, "read")],
+    "graphs": [(semantic_parser.SemanticParser, "_forms")],
+    "stage two": [(AmrStageTwo, "resolve")],
+    "results": [(AmrTask, "analysis"), (syntax_parser.SyntaxParser, "read")],
     "writing": [(ccg, "dumps")],
 }
 TRAINING: Stages = {
-    "corpus": [(amr_train, "load_corpus"), (syntax_train, "load_corpus")],
-    "induction": [(amr_train, "derive"), (amr_train, "collect"), (joint, "load_course")],
-    "teacher": [(amr_train, "prepare_lessons"), (amr_train, "train_teacher")],
-    "correct trees": [(supervision, "teach"), (syntax_train.Stages, "oracle_trees")],
-    "stage two": [(amr_train, "train_stage_two")],
-    "frozen layers": [(algorithm, "with_vectors")],
-    "configurations": [(amr_train, "make_trainer"), (amr_train, "joint_trainer")],
-    "shift-reduce": [(algorithm.Trainer, "train")],
+    "induction": [(with_teacher, "derive"), (joint, "supervise")],
+    "teacher": [(with_teacher, "constrain"), (task, "train_teacher")],
+    "correct trees": [(task, "genmaxcky"), (syntax_train.Stages, "oracle_trees")],
+    "stage two": [(with_teacher, "train_stage_two")],
+    "frozen layers": [(algorithm_1, "with_vectors")],
+    "configurations": [(algorithm_1.Trainer, "__init__")],
+    "shift-reduce": [(algorithm_1.Trainer, "train")],
     "tagger": [(syntax_train.Stages, "tagger")],
     "jackknife": [(syntax_train.Stages, "held_out")],
     "global model": [(syntax_train, "train_global")],
-    "scoring": [(amr_train, "score"), (syntax_train, "evaluate_examples")],
+    "scoring": [(TrainableAmr, "score"), (syntax_train, "evaluate_examples")],
 }
 
 
@@ -80,7 +78,7 @@ def timed(stages: Stages) -> Iterator[dict[str, float]]:
         return call
 
     with contextlib.ExitStack() as stack:
-        for parser in amr_parser, syntax_parser:
+        for parser in semantic_parser, syntax_parser:
             stack.enter_context(mock.patch.object(parser, "THREADS", 1))
         for name, places in stages.items():
             for owner, attribute in places:

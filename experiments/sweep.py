@@ -18,6 +18,7 @@ import jax
 
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
+from training.config_checks import check_config
 from training.core.loop import report
 from training.core.workdir import METRICS, Workdir, digest, flatten
 from training.run import default_workdir, load_config, train
@@ -103,11 +104,13 @@ def sweep(
       cache: The stage cache that the runs share; by default, in `path`.
     """
     points = expand(axes)
-    configs = [  # All are checked before the first run starts.
+    configs = [
         load_config(spec, [*overrides, *(f"--config.{f}={value}" for f, value in point.items())])
         for point in points
     ]
     folder = Path(path or f"{default_workdir(load_config(spec, overrides))}-sweep")
+    for point, config in zip(points, configs, strict=True):  # Before the first run starts.
+        check_config(config, is_new=not (folder / _folder_name(point)).exists())
     results: list[Result] = []
     for number, (point, config) in enumerate(zip(points, configs, strict=True), 1):
         run = Workdir(folder / _folder_name(point), config).path

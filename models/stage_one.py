@@ -1,76 +1,50 @@
-"""What the two first stages, the shift-reduce parser and the CKY teacher, have in common."""
+"""What the two first stages, the shift-reduce parser and the CKY teacher, have in common.
+
+A first stage finds a sentence's best derivations. Their meanings may have placeholders, which a
+second stage then fills in.
+"""
 
 import abc
-import functools
+import copy
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Protocol, Self
 
 import numpy as np
 from ml_collections import ConfigDict
 
-from ccg.amr.proposals import Proposer
-from ccg.english import morphology as english
 from ccg.lexicon import Entry, Lexeme
 from ccg.result import Sentence
-from ccg.search.cky.loglinear import atom
-from ccg.search.shift_reduce.beam import Path
+from ccg.search.shift_reduce import beam
 from ccg.search.shift_reduce.transitions import SHIFT
-from ccg.semantics.grammar import Action, Sign
+from ccg.semantics.grammar import Action
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
-from ccg.semantics.proposals import SEEN_EVIDENCE, Fields, Proposal
-from models.amr.stage_two import StageTwo
+from ccg.semantics.proposals import SEEN_EVIDENCE, Fields, Proposed
+from ccg.semantics.task import Hypothesis
 
 
-class Reading(NamedTuple):
-    """What a network made of a sentence: `states` [T, D] for stage two, and its `arcs` [T, T]."""
+class StageTwo(Protocol):
+    """Fills in the placeholders of a task's meanings."""
 
-    states: np.ndarray
-    arcs: np.ndarray
+    def resolve(self, found: Sequence[tuple[Any, Sentence, Hypothesis]]) -> Sequence[Any]:
+        """Its decisions, with their `log_probability`, for meanings and where they came from."""
 
-
-class Hypothesis(NamedTuple):
-    """A derivation, or a stack of fragments, with its log score and each action's sign."""
-
-    score: float
-    actions: list[Action]
-    signs: list[Sign]
-    reading: Reading | None = None
-
-
-class Proposed(NamedTuple):
-    """A sentence with each token's proposals, their fields [T, M, F], and each token's tag.
-
-    A tag is a part of speech if a tagger has given them, or else the token's `word_class`.
-    `vectors` [T + 1, H] are those of a pretrained encoder's frozen layers, if there is one.
-    """
-
-    tokens: tuple[str, ...]
-    proposals: list[Sequence[Proposal]]
-    fields: np.ndarray
-    tags: Sequence[int]
-    vectors: np.ndarray | None = None
-
-    @classmethod
-    def of(cls, sentence: Sentence, proposer: Proposer) -> "Proposed":
-        return cls(sentence.tokens, *proposer(sentence), list(map(word_class, sentence.tokens)))
-
-
-@functools.lru_cache(maxsize=1 << 16)
-def word_class(token: str) -> int:
-    """A hash, never 0, of the parts of speech that a token may have."""
-    return atom(" ".join(english.word_features(token)[1:])) >> 1 | 1
+    def files(self) -> dict[str, Any]:
+        """What to save beside the first stage, as `save_model` takes it."""
 
 
 class StageOne(abc.ABC):
-    """Finds underspecified logical forms.
+    """Finds derivations.
 
     Attributes:
+      stage_two: What completes their meanings, if the task leaves anything open.
+      half_precision: Whether its network is saved as float16.
       operations: If it is a list, each pass over a sentence appends how many times it applied a
         rule or added an entry.
-      stage_two: The second stage, if it is part of the same network.
     """
 
     stage_two: StageTwo | None = None
+    half_precision = False
     operations: list[int] | None = None
 
     def __init__(self, inventory: Inventory, config: ConfigDict):
@@ -86,26 +60,31 @@ class StageOne(abc.ABC):
     def files(self) -> dict[str, Any]:
         """What to save, as `save_model` takes it."""
 
-    @abc.abstractmethod
-    def with_inventory(self, inventory: Inventory) -> "StageOne":
-        """The same weights over an extended inventory."""
+    def save_parts(self, folder: Path) -> ConfigDict:
+        """Saves any other models that it holds, and returns the config that finds them again."""
+        return self.config
+
+    def changed(self, **attributes: Any) -> Self:
+        """The same weights with another `config`, `stage_two`, or an extended `inventory`."""
+        stage = copy.copy(self)
+        vars(stage).update(attributes)
+        return stage
 
     def propose(self, sentence: Sentence) -> Proposed:
         """The sentence's proposals. Only the second pass may drop an unfamiliar content word."""
-        found = Proposed.of(sentence, self.inventory.proposer)
+        found = self.inventory.propose(sentence)
         if self.config.search.silent_new_words:
             return found
         first, fields = Fields(*found.fields[:, 0].T), found.fields.copy()
         never_silent = (
             (first.slot_type == 0) & (first.word_evidence < SEEN_EVIDENCE) & (first.forced == 0)
         )
-        fields[
-            np.array([english.is_content_word(t) for t in sentence.tokens]) & never_silent, 0
-        ] = 0
+        is_content = np.array([*map(self.inventory.task.is_content_word, sentence.tokens)])
+        fields[is_content & never_silent, 0] = 0
         return found._replace(fields=fields)
 
     def from_path(
-        self, path: Path, entry_fn: Callable[[int, int], Entry], reading: Reading | None = None
+        self, path: beam.Path, entry_fn: Callable[[int, int], Entry], *outputs: Any
     ) -> Hypothesis:
         """The hypothesis of a beam's path. `entry_fn` maps a token and a choice to an entry."""
         actions: list[Action] = list(path.rules)
@@ -115,9 +94,10 @@ class StageOne(abc.ABC):
                 actions[step] = entry = entry_fn(at, path.choices[step])
                 at += len(entry.lexeme.tokens)
         signs = self.inventory.signs
-        return Hypothesis(path.score, actions, [signs[number] for number in path.signs], reading)
+        return Hypothesis(path.score, actions, [signs[number] for number in path.signs], *outputs)
 
     def entry(self, sentence: Proposed, at: int, proposal: int, template: int) -> Entry:
+        """The entry that a token's proposal makes in a template."""
         if template == SKIP_TEMPLATE:
             return Entry(Lexeme((sentence.tokens[at],)), self.inventory.templates[template])
         return Entry(sentence.proposals[at][proposal].lexeme, self.inventory.templates[template])

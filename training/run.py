@@ -1,6 +1,8 @@
-"""Reads a config, and trains or evaluates whichever parser it names."""
+"""Reads a config, and trains whichever parser it names."""
 
+import contextlib
 import difflib
+import json
 import re
 import runpy
 from collections.abc import Sequence
@@ -11,8 +13,9 @@ from absl import flags
 from ml_collections import ConfigDict, config_flags
 
 from ccg.errors import CcgError
-from models.runtime.compilation import cache_compilations
-from training.core.workdir import Workdir, digest, flatten
+from models.runtime.migrations import upgraded
+from training.config_checks import check_config
+from training.core.workdir import CONFIG, Workdir, digest, flatten
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
@@ -58,33 +61,33 @@ def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
 
 
 def default_workdir(config: ConfigDict) -> Path:
-    """A folder under `runs` that only this config gets, so that the same command resumes."""
-    corpus = re.sub(r"\W+", "_", Path(config.corpus).stem)
-    return Path("runs", f"{config.parser}-{corpus}-{digest(config)[:6]}")
+    """A folder under `runs` that only this config gets, so that the same command resumes.
+
+    A run that an earlier release began has another hash if the config has gained a field since.
+    """
+    name = f"{config.parser}-" + re.sub(r"\W+", "_", Path(config.corpus).stem)
+    for file in sorted(Path("runs").glob(f"{name}-??????/{CONFIG}")):
+        with contextlib.suppress(ValueError, AttributeError):  # A damaged file is not this run's.
+            if digest(upgraded(json.loads(file.read_bytes()))) == digest(
+                upgraded(config.to_dict())
+            ):
+                return file.parent
+    return Path("runs", f"{name}-{digest(config)[:6]}")
 
 
 def train(config: ConfigDict, path: str | Path, cache: str | Path | None = None) -> dict[str, Any]:
     """Trains in a work directory, or resumes there; saves the model and returns its metrics."""
-    if config.get("parser") == "amr":
-        from training.amr.train import train as train_parser
-    elif config.get("parser") == "syntax":
+    if "parser" not in config:
+        raise CcgError("the config has no field `parser`, such as amr or syntax")
+    config = ConfigDict(upgraded(config.to_dict())).lock()
+    check_config(config, is_new=not Path(path, CONFIG).exists())
+    if config.parser == "syntax":
         from training.syntax.train import train as train_parser
     else:
-        raise CcgError(f"config.parser must be amr or syntax, not {config.get('parser')!r}")
-    cache_compilations()
+        from training.amr.train import TrainableAmr  # noqa: F401 (`train_parser` finds it by name)
+        from training.task import train as train_parser
     workdir = Workdir(path, config, cache)
     with workdir.locked():
         metrics = train_parser(config, workdir)
         workdir.write_metrics(metrics)
     return metrics
-
-
-def evaluate(parser: Any, path: str, beam: int | None = None) -> dict[str, Any]:
-    """The parser's scores on a gold file."""
-    if parser.kind == "amr":
-        from training.amr.metrics.evaluate import evaluate as evaluate_amr
-
-        return evaluate_amr(parser, path, beam=beam)
-    from training.syntax.evaluate import evaluate as evaluate_syntax
-
-    return evaluate_syntax(parser, path, beam=beam)

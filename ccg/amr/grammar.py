@@ -16,7 +16,17 @@ from ccg.amr.logical_form import builder, entity_value, predicate_value
 from ccg.categories import BACKWARD, Atom, Category, Conjunct, Functor, is_modifier, parse_category
 from ccg.errors import FormatError
 from ccg.lexicon import SLOT, Entry, Template
-from ccg.semantics.grammar import COORDINATOR, SILENT, Action, Grammar, Sign, Tree, UnaryRule
+from ccg.semantics.grammar import (
+    COORDINATOR,
+    SILENT,
+    Action,
+    Grammar,
+    Sign,
+    Tree,
+    UnaryRule,
+    replay,
+    stack_at,
+)
 from ccg.semantics.reduction import Value, compile_term, curry, evaluate, read_back
 from ccg.terms import PREDICATE, Arrow, Constant, Term
 
@@ -73,7 +83,12 @@ class AmrGrammar(Grammar):
 
     def graphs(self, actions: Sequence[Action], signs: Sequence[Sign]) -> list[Tree]:
         """The stack that the actions leave, with values that build graphs."""
-        return self.replay(actions, signs, _build_entry, _build_form)
+        steps = replay(actions)
+        values = self.meanings(steps, signs, _build_entry, _build_form)
+        return [
+            Tree(values[at], signs[at].category, steps[at].start, steps[at].end)
+            for at in stack_at(steps, len(steps) - 1)
+        ]
 
     def open_fragment(self, tree: Tree) -> tuple[Node, list[Hole]] | None:
         """The graph of any tree, with a node without a concept for each argument that it lacks."""

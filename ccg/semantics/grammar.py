@@ -1,13 +1,22 @@
 r"""CCG rules with their semantics, and the replay of a parser's actions.
 
 A syntactic category fixes its semantic type, so a rule that fits the categories never fails on
-the meanings. Searches therefore look at categories alone and return a list of actions, which
-`Grammar.replay` and `Grammar.derivation` turn into a meaning afterwards.
+the meanings. Searches therefore look at categories alone and return a list of actions. `replay`
+says which trees each action joins, and a `Grammar` builds their signs and meanings afterwards.
+
+>>> from ccg.lexicon import parse_entry
+>>> ann, runs = parse_entry("Ann :- NP : ann:e"), parse_entry(r"runs :- S\NP : run:<e,t>")
+>>> actions = [ann, runs, combinator(forward=False)]
+>>> [(step.start, step.end, step.left, step.right) for step in replay(actions)]
+[(0, 1, -1, -1), (1, 2, -1, -1), (0, 2, 0, 1)]
+>>> class Logic(Grammar):
+...     root, atom_types = Atom("A", ""), {"NP": "e", "S": "t", "A": "t"}
+>>> print(Logic([]).derivation(actions, ["Ann", "runs"]).semantics)
+(run:<e,t> ann:e)
 """
 
-import abc
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ccg import rules
 from ccg.categories import (
@@ -23,7 +32,7 @@ from ccg.categories import (
 from ccg.derivation import Derivation, branch, join_fragments
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Template, parse_template
-from ccg.semantics.reduction import Value, compose, evaluate, read_back, symbol
+from ccg.semantics.reduction import Value, compose, evaluate, read_back
 from ccg.terms import Arrow, Term, Type, type_of
 
 COORDINATOR = Atom("C", "")
@@ -81,6 +90,50 @@ class UnaryRule(NamedTuple):
         if form is None:
             raise FormatError("a unary rule is written `syntax => syntax : form`")
         return cls(parse_template(source).category, target, form)
+
+
+Operation = Entry | UnaryRule | int  # An action that names its unary rule, so any grammar reads it.
+
+
+class Step(NamedTuple):
+    """An action, and the tree over the tokens `start` to `end` that it leaves on top of the stack.
+
+    The other fields number earlier steps, and are -1 where there is none.
+
+    Attributes:
+      left, right: The steps that made its children. A unary rule has only `right`.
+      below: The step that made the next tree down the stack.
+    """
+
+    action: Any
+    start: int
+    end: int
+    left: int
+    right: int
+    below: int
+
+
+def replay(actions: Iterable[Operation]) -> list[Step]:
+    """Runs shift-reduce actions on an empty stack. The last step's tree is on top at the end."""
+    steps, new, end = list[Step](), tuple.__new__, 0  # `new` is twice as fast as `Step`.
+    for top, action in enumerate(actions, start=-1):
+        if type(action) is Entry:
+            start, end = end, end + len(action.lexeme.tokens)
+            steps.append(new(Step, (action, start, end, -1, -1, top)))
+        else:
+            left = steps[top].below if type(action) is int and action < FIRST_UNARY else -1
+            first = steps[left]  # With no left child, this is the top tree.
+            steps.append(new(Step, (action, first.start, end, left, top, first.below)))
+    return steps
+
+
+def stack_at(steps: Sequence[Step], top: int) -> list[int]:
+    """The steps whose trees are on the stack after the step `top`, from the bottom."""
+    stack = []
+    while top >= 0:
+        stack.append(top)
+        top = steps[top].below
+    return stack[::-1]
 
 
 class Sign(NamedTuple):
@@ -148,7 +201,7 @@ def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
 
 
 class Tree(NamedTuple):
-    """A tree on the stack after a replay: its meaning, and its tokens `start` to `end`."""
+    """A tree that a search left on its stack: its meaning, and its tokens `start` to `end`."""
 
     value: Value
     category: Category
@@ -156,26 +209,36 @@ class Tree(NamedTuple):
     end: int
 
 
-class Grammar(abc.ABC):
-    """The binary rules, some unary rules, and a task's types and coordination."""
+class Grammar:
+    """The binary rules and some unary rules. A task's subclass sets `root` and `atom_types`."""
 
-    root: ClassVar[Atom]  # The category of a finished parse.
-    atom_types: ClassVar[Mapping[str, Type]]
+    root: ClassVar[Atom]  # The category of a finished parse, which a unary rule must make.
+    atom_types: ClassVar[Mapping[str, Type]]  # The semantic type of each atomic category.
 
     def __init__(self, unary_rules: Iterable[UnaryRule]):
         self.unary_rules = tuple(dict.fromkeys(unary_rules))
 
-    @abc.abstractmethod
-    def coordination(self, sign: Sign, count: int) -> Term:
-        """A function of a coordinator's meaning and of `count` conjuncts that have this sign."""
+    def actions(self, operations: Iterable[Operation]) -> list[Action]:
+        """The operations with this grammar's number for each unary rule."""
+        number = self.unary_rules.index
+        return [FIRST_UNARY + number(o) if isinstance(o, UnaryRule) else o for o in operations]
 
-    @abc.abstractmethod
+    def operations(self, actions: Iterable[Action]) -> list[Operation]:
+        """The inverse of `actions`."""
+        rules: dict[Any, UnaryRule] = dict(enumerate(self.unary_rules, start=FIRST_UNARY))
+        return [a if isinstance(a, Entry) else rules.get(a, a) for a in actions]
+
     def passes(self, template: Template) -> int:
         """`Sign.passes` for a template. Raises `FormatError` if its meaning is not valid."""
+        return 0
 
     def coordinates(self, category: Atom) -> bool:
-        """Whether a search tries to coordinate phrases of this category."""
-        return category not in (*SILENT, COORDINATOR, self.root)
+        """Whether a coordinator, of category `C`, can join any number of such phrases."""
+        return False
+
+    def coordination(self, sign: Sign, count: int) -> Term:
+        """A function of a coordinator's meaning and of `count` conjuncts that have this sign."""
+        raise FormatError(f"{sign.category} does not coordinate")
 
     def commutes(self, sign: Sign) -> bool:
         """Whether functors with this sign may apply in any order without changing the meaning.
@@ -215,57 +278,47 @@ class Grammar(abc.ABC):
     def signs(self, actions: Sequence[Action]) -> list[tuple[Sign, int]]:
         """The sign that each action makes, and which child holds its head word."""
         made: list[tuple[Sign, int]] = []
-        stack: list[Sign] = []
-        for action in actions:
+        for action, _, _, left, right, _ in replay(actions):
             result: tuple[Sign, int] | None
-            if isinstance(action, Entry):
+            if right < 0:
                 result = Sign(action.category, self.sign(action.template).passes), 0
-            elif action >= FIRST_UNARY:
-                changed = self.change(action, stack.pop())
+            elif left < 0:
+                changed = self.change(action, made[right][0])
                 result = (changed, 0) if changed else None
             else:
-                right = stack.pop()
-                result = combine(action, stack.pop(), right)
+                result = combine(action, made[left][0], made[right][0])
             if result is None:
                 raise FormatError(f"rule {action} does not apply at step {len(made) + 1}")
             made.append(result)
-            stack.append(result[0])
         return made
 
-    def replay(
+    def meanings(
         self,
-        actions: Sequence[Action],
+        steps: Sequence[Step],
         signs: Sequence[Sign],
-        shift_fn: Callable[[Entry, int], Value],
-        form_fn: Callable[[Term], Value],
-        made: list[Value] | None = None,
-    ) -> list[Tree]:
-        """The stack that the actions leave, with meanings under some interpretation.
+        shift_fn: Callable[[Any, int], Value] = lambda entry, _: evaluate(entry.form),
+        form_fn: Callable[[Term], Value] = evaluate,
+    ) -> list[Value]:
+        """The meaning of each step's tree. That of an open coordination is a tuple.
 
         Args:
-          actions: A derivation, or the start of one.
-          signs: The sign that each action makes.
-          shift_fn: The value of an entry that starts at a token.
+          steps: A replayed derivation, or the start of one.
+          signs: The sign that each step makes.
+          shift_fn: The value of an entry that starts at a token. By default, values are symbolic.
           form_fn: The value of a rule's form.
-          made: Receives the value of every step. An open coordination is a tuple.
         """
-        stack: list[Tree] = []
-        end = 0
-        for action, sign in zip(actions, signs, strict=True):
-            if type(action) is not int:
-                assert isinstance(action, Entry)
-                start, end = end, end + len(action.lexeme.tokens)
-                value = None if action.template.form is None else shift_fn(action, start)
+        values: list[Value] = []
+        for (action, start, _, left, right, _), sign in zip(steps, signs, strict=True):
+            if right >= 0:
+                values.append(self.apply(action, sign, values[left], values[right], form_fn))
             else:
-                right, _, start, _ = stack.pop()
-                left, _, start, _ = (
-                    stack.pop() if action < FIRST_UNARY else (None, None, start, end)
-                )
-                value = self.apply(action, sign, left, right, form_fn)
-            stack.append(Tree(value, sign.category, start, end))
-            if made is not None:
-                made.append(value)
-        return stack
+                values.append(None if action.template.form is None else shift_fn(action, start))
+        return values
+
+    def logical_form(self, actions: Sequence[Action], signs: Sequence[Sign]) -> Term:
+        """The meaning of a finished derivation, whose actions make these signs."""
+        value = self.meanings(replay(actions), signs)[-1]
+        return read_back(value, self.semantic_type(signs[-1].category))
 
     def apply(
         self, rule: int, sign: Sign, left: Value, right: Value, form_fn: Callable[[Term], Value]
@@ -290,19 +343,17 @@ class Grammar(abc.ABC):
 
     def derivation(self, actions: Sequence[Action], tokens: Sequence[str]) -> Derivation:
         """The tree of the actions, with a logical form at each step. Fragments are joined."""
-        signs, values = self.signs(actions), list[Value]()
-        self.replay(actions, [sign for sign, _ in signs], _symbolic_entry, evaluate, values)
-        stack: list[Derivation] = []
-        for action, (sign, head), value in zip(actions, signs, values, strict=True):
-            if isinstance(action, Entry):
-                start = stack[-1].end if stack else 0
-                end = start + len(action.lexeme.tokens)
-                word = " ".join(tokens[start:end])
-                step = Derivation(sign.category, rules.LEXICAL, start, end, word=word)
-            elif action >= FIRST_UNARY:
-                step = branch(sign.category, rules.UNARY, stack.pop())
+        steps, signs = replay(actions), self.signs(actions)
+        values, trees = self.meanings(steps, [sign for sign, _ in signs]), list[Derivation]()
+        for own, (sign, head), value in zip(steps, signs, values, strict=True):
+            action = own.action
+            if own.right < 0:
+                word = " ".join(tokens[own.start : own.end])
+                step = Derivation(sign.category, rules.LEXICAL, own.start, own.end, word=word)
+            elif own.left < 0:
+                step = branch(sign.category, rules.UNARY, trees[own.right])
             else:
-                right, left = stack.pop(), stack.pop()
+                left, right = trees[own.left], trees[own.right]
                 name = _NAMES.get(action) or COMBINATORS[action].name(left.category, right.category)
                 if left.category is FORWARD_IDENTITY and action == ABSORB_LEFT:
                     left, name = self._instantiate(left, right.category), "fa"
@@ -316,8 +367,8 @@ class Grammar(abc.ABC):
             if isinstance(value, tuple):
                 value = self.close(value, sign, evaluate)
             form = None if value is None else read_back(value, self.semantic_type(sign.category))
-            stack.append(step._replace(semantics=form))
-        return join_fragments(stack)
+            trees.append(step._replace(semantics=form))
+        return join_fragments([trees[at] for at in stack_at(steps, len(steps) - 1)])
 
     def _instantiate(self, step: Derivation, argument: Category) -> Derivation:
         """A tree whose category is an identity schema, as the identity at `argument`."""
@@ -336,8 +387,3 @@ def _specialized(step: Derivation, name: str | None) -> Derivation:
         return step
     children = tuple(_specialized(child, name) for child in step.children)
     return step._replace(category=_specialize(step.category, name), children=children)
-
-
-def _symbolic_entry(entry: Entry, _: int) -> Value:
-    assert entry.form is not None
-    return evaluate(entry.form, symbol)

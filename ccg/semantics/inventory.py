@@ -6,19 +6,21 @@ Axes: P templates, Q parts of a template, S signs.
 from __future__ import annotations
 
 import collections
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccg.amr.grammar import AmrGrammar, describe
-from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import Proposer, WordTable
 from ccg.categories import atoms, parse_category, strip
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
-from ccg.semantics.grammar import SKIP, Sign, UnaryRule, innermost
-from ccg.semantics.proposals import SLOT_TYPES
-from ccg.semantics.signs import compile_rules
+from ccg.result import Sentence
+from ccg.search.cky.loglinear import atom
+from ccg.search.tables import steps_of
+from ccg.semantics.grammar import FIRST_UNARY, SKIP, Sign, Step, UnaryRule
+from ccg.semantics.proposals import FIELD_LIMITS, Proposed, Proposer
+from ccg.semantics.signs import ATTRIBUTES, RULES_PER_PAIR, compile_rules
+from ccg.semantics.task import Task
 from ccg.terms import Constant, Lambda, subterms
 
 MAX_PARTS = 12
@@ -33,28 +35,6 @@ class Vocabularies(NamedTuple):
     syntax: list[str]
     attributes: list[str]
     symbols: list[str]  # The names of constants, and their types after a colon.
-
-
-def template_parts(template: Template) -> list[str]:
-    """What a template shares with others. Scorers add these up, so rare templates learn too."""
-    passes, arguments, references, rest, _ = describe(template)
-    roles = sorted(argument[0] + argument.split()[1] for argument in arguments)
-    names = [
-        f"template {template}",
-        f"category {strip(template.category)} {passes}",
-        f"result {innermost(template.category)} {passes > 0} {template.slot_type}",
-        f"fragment {template.slot_type} {' '.join(rest)}",
-        f"roles {' '.join(roles)}",
-        f"references {' '.join(references)}",
-        f"valency {' '.join(sorted([role[1:] for role in roles] + list(references)))}",
-        *(f"argument {argument}" for argument in arguments),
-        *(f"says {part}" for part in rest if "=" in part and "#" not in part),
-    ]
-    return list(dict.fromkeys(names))[:MAX_PARTS]
-
-
-def _size(template: Template) -> int:
-    return min(sum(not part.startswith("below ") for part in describe(template).rest), 2)
 
 
 def _syntax(sign: Sign) -> str:
@@ -78,41 +58,47 @@ def count_lexemes(entries: Mapping[Entry, int]) -> collections.Counter[Lexeme]:
 
 
 class Inventory:
-    """Everything symbolic that a trained AMR parser needs.
+    """Everything symbolic that a trained semantic parser needs: its task, lexicon and grammar.
 
     Attributes:
       added: The entries that a user has added.
       composed: Signs that only composition makes, and that training needed.
       templates: The lexicon's templates, after the one for a skipped word.
-      slot_types: [P] The index in `SLOT_TYPES` of the filler that each takes; -1 for the skip.
+      filler_types: The types that fillers may have.
+      slot_types: [P] The index in `filler_types` of the filler that each takes; -1 for the skip.
       parts: [P, Q] Its parts, padded with 0.
-      sizes: [P] How many nodes and constants it writes, counted up to two.
+      sizes: [P] How much meaning it writes.
       syntax: [S] Each sign's category without attributes.
       attributes: [S] Its set of attributes.
     """
 
     def __init__(
         self,
+        task: Task,
         lexicon: Lexicon,
         unary_rules: Sequence[UnaryRule],
-        word_table: WordTable,
         vocabularies: Vocabularies | None = None,
         added: Lexicon | None = None,
         composed: Sequence[Sign] = (),
     ):
         self.composed = composed
-        self.lexicon, self.word_table, self.added = lexicon, word_table, added or Lexicon()
-        self.grammar = AmrGrammar(unary_rules)
+        self.task, self.lexicon, self.added = task, lexicon, added or Lexicon()
+        self.grammar = task.grammar(unary_rules)
         self.templates = list(dict.fromkeys([SKIP, *lexicon.templates, *self.added.templates]))
         self.template_ids = {template: number for number, template in enumerate(self.templates)}
         self.tables, self.signs = compile_rules(self.grammar, self.templates, composed)
-        parts = {template: template_parts(template) for template in self.templates}
+        parts = {template: task.template_parts(template)[:MAX_PARTS] for template in self.templates}
         self.vocabularies = names = vocabularies or self._read_vocabularies(parts)
         forced = [(entry.lexeme, self.template_ids[entry.template]) for entry in self.added]
-        self.proposer = Proposer(count_lexemes(lexicon.counts), word_table, names.concepts, forced)
-        slot_types = [SLOT_TYPES.index(template.slot_type) for template in self.templates[1:]]
+        self.filler_types = types = task.slot_types(self.templates)
+        self.proposer = task.proposer(count_lexemes(lexicon.counts), names.concepts, types, forced)
+        self.field_limits = FIELD_LIMITS._replace(
+            slot_type=len(types), concept=len(names.concepts) + 1
+        )
+        self.word_class = functools.lru_cache(maxsize=1 << 16)(self._word_class)
+        slot_types = [types.index(template.slot_type) for template in self.templates[1:]]
         self.slot_types = np.array([-1, *slot_types], np.int32)
-        self.sizes = np.array([_size(template) for template in self.templates], np.float32)
+        self.sizes = np.array([*map(task.template_size, self.templates)], np.float32)
         padded = [name for own in parts.values() for name in (own + [""] * MAX_PARTS)[:MAX_PARTS]]
         self.parts = np.array(_numbers(padded, names.parts), np.int32).reshape(-1, MAX_PARTS)
         self.syntax = np.array(_numbers(map(_syntax, self.signs), names.syntax), np.int32)
@@ -123,7 +109,7 @@ class Inventory:
     def _read_vocabularies(self, parts: Mapping[Template, list[str]]) -> Vocabularies:
         concepts, seen = collections.Counter[str](), collections.Counter[str]()
         for (lexeme, template), count in self.lexicon.counts.items():
-            concepts[head_of(lexeme.filler)] += count
+            concepts[self.task.concept(lexeme.filler)] += count
             seen.update(dict.fromkeys(parts[template], count))
         return Vocabularies(
             concepts=sorted(name for name, count in concepts.items() if count > 2),
@@ -141,6 +127,38 @@ class Inventory:
         types = {f":{part.type}" for part in parts if isinstance(part, Constant | Lambda)}
         return types | {part.name for part in parts if isinstance(part, Constant)}
 
+    def _word_class(self, token: str) -> int:
+        """A hash, never 0, of the parts of speech that a token may have."""
+        return atom(" ".join(self.task.word_features(token)[1:])) >> 1 | 1
+
+    def propose(self, sentence: Sentence, proposer: Proposer | None = None) -> Proposed:
+        """The sentence with its lexemes, by this lexicon's proposer or by another."""
+        tags = list(map(self.word_class, sentence.tokens))
+        return Proposed(sentence.tokens, *(proposer or self.proposer)(sentence), tags)
+
+    def look_up(self, steps: Sequence[Step]) -> list[tuple[int, int, int]] | None:
+        """A replayed tree as the searches see it; None if the tables lack one of its steps.
+
+        Each step gives its sign; its template, or its place among the rules that a search could
+        take there (the binary ones first); and 1 if its right or only child has the head word.
+        """
+        tables, found = self.tables, list[tuple[int, int, int]]()
+        for action, _, _, left, right, _ in steps:
+            if right < 0:
+                template = self.template_ids.get(action.template, -1)
+                sign = tables.lexical.item(template, ATTRIBUTES.index(action.lexeme.attribute))
+                made = [(sign, template, 0)] if template >= 0 else []
+            elif left < 0:
+                sign = tables.unary.item(found[right][0], action - FIRST_UNARY)
+                made = [(sign, RULES_PER_PAIR + action - FIRST_UNARY, 1)] if sign else []
+            else:
+                options = enumerate(steps_of(tables.rules, found[left][0], found[right][0]))
+                made = [(sign, n, head) for n, (sign, rule, head) in options if rule == action]
+            if not made:
+                return None
+            found.append(made[0])
+        return found
+
     def commonest(self, count: int) -> np.ndarray:
         """The numbers, in order, of the templates that training used most and of a user's."""
         uses = np.zeros(len(self.templates))
@@ -152,26 +170,24 @@ class Inventory:
     def extended(self, entries: Lexicon) -> Inventory:
         """With more entries. The vocabularies stay, so that trained weights still fit."""
         added, rules = Lexicon(self.added.counts + entries.counts), self.grammar.unary_rules
-        return Inventory(
-            self.lexicon, rules, self.word_table, self.vocabularies, added, self.composed
-        )
+        return Inventory(self.task, self.lexicon, rules, self.vocabularies, added, self.composed)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "lexicon": self.lexicon.to_json(),
             "added": self.added.to_json(),
             "unary_rules": [str(rule) for rule in self.grammar.unary_rules],
-            "word_table": self.word_table._asdict(),
+            **self.task.to_json(),
             "vocabularies": self.vocabularies._asdict(),
             "composed": [(str(category), passes) for category, passes in self.composed],
         }
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Inventory:
+    def from_json(cls, data: Mapping[str, Any], task: Task) -> Inventory:
         return cls(
+            task,
             Lexicon.from_json(data["lexicon"]),
             [UnaryRule.parse(text) for text in data["unary_rules"]],
-            WordTable(**data["word_table"]),
             Vocabularies(**data["vocabularies"]),
             Lexicon.from_json(data["added"]),
             [Sign(parse_category(text), passes) for text, passes in data.get("composed", ())],

@@ -8,8 +8,14 @@ import numpy as np
 from ccg.amr.logical_form import REL_OF, placeholder
 from ccg.search.cky import loglinear
 from ccg.search.cky.loglinear import LogLinear, atom
-from models.amr.decisions import LINK_COLUMNS, ROLE_COLUMNS, Asker, Questions, as_rows
-from models.amr.stage_two import CHOICES, Scores, StageTwo
+from models.amr.placeholders import (
+    LINK_COLUMNS,
+    ROLE_COLUMNS,
+    PlaceholderFinder,
+    Placeholders,
+    as_rows,
+)
+from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
 
 _ROLE_FEATURES = """
     role; role maker side; role marker; role marker side; role concept; role child_concept;
@@ -30,14 +36,14 @@ _LINK_FEATURES = """
     query above role path; query above role; query word other_concept"""
 
 
-class LogLinearStageTwo(StageTwo):
+class LogLinearStageTwo(AmrStageTwo):
     def __init__(
         self,
         roles: Sequence[str],
         frames: Mapping[str, int],
         arrays: Mapping[str, np.ndarray] | None = None,
     ):
-        self.labels, self.ask = list(roles), Asker(frames, joint=False)
+        self.labels, self.find = list(roles), PlaceholderFinder(frames, joint=False)
         if arrays is None:
             self.role_model = LogLinear.create(ROLE_COLUMNS, _ROLE_FEATURES, bits=21)
             self.link_model = LogLinear.create(LINK_COLUMNS, _LINK_FEATURES, bits=19)
@@ -60,7 +66,7 @@ class LogLinearStageTwo(StageTwo):
         scores -= scores.max(axis=1, keepdims=True)
         return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
 
-    def scores(self, asked: Sequence[Questions], states: Sequence[Any]) -> Scores:
+    def scores(self, asked: Sequence[Placeholders], states: Sequence[Any]) -> Scores:
         scores = self.role_log_probabilities(as_rows([r for q in asked for r in q.edge_rows]))
         ranked = np.argsort(-scores, axis=1)[:, :CHOICES]
         links = loglinear.score(

@@ -1,6 +1,6 @@
 """A neural stage two, which reads the encoder's vectors and learns along with stage one.
 
-Axes: R rows of `models.amr.decisions`, D a token's vector, L outputs: a link's score, the roles,
+Axes: R rows of `models.amr.placeholders`, D a token's vector, L outputs: a link's score, the roles,
 then the types of names.
 """
 
@@ -14,11 +14,20 @@ from flax import nnx
 
 from ccg.amr.logical_form import REL_OF, placeholder
 from ccg.search.shift_reduce.transitions import mix
-from models.amr.decisions import KIND, ROLE_COLUMNS, TOKENS, Asker, Kind, Questions, as_rows
-from models.amr.stage_two import CHOICES, Scores, StageTwo
+from models.amr.placeholders import (
+    KIND,
+    ROLE_COLUMNS,
+    TOKENS,
+    Kind,
+    PlaceholderFinder,
+    Placeholders,
+    as_rows,
+)
+from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
 from models.layers.arguments import Packed
 from models.layers.dropout import dropout
 from models.layers.products import product
+from models.runtime.compilation import program
 from models.shift_reduce.lexical import MASKED
 
 _HASHED_ROWS, _HASHED_SIZE = 1 << 13, 48
@@ -32,10 +41,10 @@ class Labels(NamedTuple):
     types: Sequence[str]
 
 
-class Decider(nnx.Module):
+class StageTwoNetwork(nnx.Module):
     """Scores a row from its hashed atoms and its three tokens, with one hidden layer."""
 
-    def __init__(self, labels: Labels, inputs: int, size: int, rate: float, *, rngs: nnx.Rngs):
+    def __init__(self, inputs: int, labels: Labels, size: int, rate: float, *, rngs: nnx.Rngs):
         self.labels, self.rate = Labels(*map(tuple, labels)), rate
         start = nnx.initializers.lecun_normal()
         self.narrow = nnx.Param(start(rngs.params(), (inputs, size)))
@@ -45,6 +54,9 @@ class Decider(nnx.Module):
         self.hidden = nnx.Param(start(rngs.params(), (3 * size + size // 2, 2 * size)))
         self.from_atoms = nnx.Linear(_HASHED_SIZE, 2 * size, rngs=rngs)
         self.output = nnx.Linear(2 * size, 1 + sum(map(len, labels)), rngs=rngs)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.labels._asdict()
 
     def states(self, vectors: jax.Array) -> jax.Array:
         """What it needs [T, D] of the encoder's vectors."""
@@ -75,9 +87,9 @@ class Decider(nnx.Module):
         return jnp.where(jnp.asarray(self._allowed())[kind], logits + self.output.bias[...], MASKED)  # type: ignore[index]
 
 
-@jax.jit
-def _logits(decider: Packed[Decider], rows: jax.Array, tokens: jax.Array) -> jax.Array:
-    return decider.unpack()(rows, tokens)
+@program
+def _logits(network: Packed[StageTwoNetwork], rows: jax.Array, tokens: jax.Array) -> jax.Array:
+    return network.unpack()(rows, tokens)
 
 
 def _best(logits: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,15 +106,15 @@ def _best(logits: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return labels.astype(int), scores
 
 
-class NeuralStageTwo(StageTwo):
-    def __init__(self, decider: Decider, frames: Mapping[str, int]):
-        self.labels, self.ask = (
-            ["", *decider.labels.roles, *decider.labels.types],
-            Asker(frames, joint=True),
+class NeuralStageTwo(AmrStageTwo):
+    def __init__(self, network: StageTwoNetwork, frames: Mapping[str, int]):
+        self.labels, self.find = (
+            ["", *network.labels.roles, *network.labels.types],
+            PlaceholderFinder(frames, joint=True),
         )
-        self._decider = Packed.of(decider)
+        self._network = Packed.of(network)
 
-    def scores(self, asked: Sequence[Questions], states: Sequence[Any]) -> Scores:
+    def scores(self, asked: Sequence[Placeholders], states: Sequence[Any]) -> Scores:
         parts = [[q.edge_rows for q in asked], [q.name_rows for q in asked]]
         parts.append([q.link_rows for q in asked])
         rows = as_rows([row for part in parts for own in part for row in own]).astype(np.int32)
@@ -115,7 +127,7 @@ class NeuralStageTwo(StageTwo):
             inputs = np.zeros((size, rows.shape[1]), np.int32), np.zeros((size, 3), int)
             for padded, given in zip(inputs, (rows, tokens), strict=True):
                 padded[: len(rows) - first] = given[first : first + size]
-            found.append(_logits(self._decider, inputs[0], table[inputs[1]]))
+            found.append(_logits(self._network, inputs[0], table[inputs[1]]))
         edges, names, links, _ = np.split(np.vstack(found), np.cumsum(sizes.sum(axis=1)))
         types, type_scores = _best(names, 1)
         return Scores(*_best(edges, CHOICES), links[:, 0], types[:, 0], type_scores[:, 0])

@@ -2,7 +2,7 @@
 
 Given an underspecified graph, its decisions are independent, so `p(z | u, x)` is their product.
 
-Axes: R rows of `models.amr.decisions`, C choices.
+Axes: R rows of `models.amr.placeholders`, C choices.
 """
 
 import abc
@@ -14,13 +14,15 @@ import numpy as np
 
 from ccg.amr.graph import Edge, Node, invert
 from ccg.amr.resolution import Resolution
-from models.amr.decisions import Asker, Questions
+from ccg.result import Sentence
+from ccg.semantics.task import Hypothesis
+from models.amr.placeholders import PlaceholderFinder, Placeholders
 
 CHOICES = 3  # The best roles of an edge, among which one is found that its frame lacks.
 
 
 class Scores(NamedTuple):
-    """A scorer's answers to all the questions of some graphs, in their order.
+    """A scorer's best choices for all the placeholders of some graphs, in their order.
 
     Attributes:
       roles, role_scores: [R, C] Each edge's best labels, and their log probabilities.
@@ -41,27 +43,32 @@ def normalize_groups(scores: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
     return scores - np.repeat(np.logaddexp.reduceat(scores, firsts), sizes)
 
 
-class StageTwo(abc.ABC):
+class AmrStageTwo(abc.ABC):
     """Chooses among `labels` for each placeholder, and a node for each reference and mention."""
 
     labels: list[str]
-    ask: Asker
+    find: PlaceholderFinder
 
     @abc.abstractmethod
-    def scores(self, asked: Sequence[Questions], states: Sequence[Any]) -> Scores:
+    def scores(self, asked: Sequence[Placeholders], states: Sequence[Any]) -> Scores:
         """`states` has, for each graph, the vectors that stage one made of its tokens, if any."""
 
-    def answer(self, asked: Sequence[Questions], states: Sequence[Any]) -> list[Resolution]:
+    def files(self) -> dict[str, Any]:
+        """What to save beside the first stage."""
+        return {}
+
+    def resolve(self, graphs: Sequence[tuple[Node, Sentence, Hypothesis]]) -> list[Resolution]:
         """The best resolution of each graph in which no node has a core role twice."""
-        found, labels = self.scores(asked, states), self.labels
+        asked = [self.find(root, sentence.tokens) for root, sentence, _ in graphs]
+        found, labels = self.scores(asked, [tree.states for *_, tree in graphs]), self.labels
         sizes = [len(options) for q in asked for _, options in q.links]
         links = iter(normalize_groups(found.links, sizes).tolist())
         roles = zip(found.roles.tolist(), found.role_scores.tolist(), strict=True)
         types = zip(found.types.tolist(), found.type_scores.tolist(), strict=True)
         resolutions = []
-        for questions in asked:
+        for placeholders in asked:
             resolution, used, total = Resolution(), set[tuple[object, str]](), 0.0
-            choices = zip(questions.edges, roles, strict=False)
+            choices = zip(placeholders.edges, roles, strict=False)
             for (node, edge), (numbers, scores) in sorted(choices, key=lambda c: -c[1][1][0]):
                 for number, score in zip(numbers, scores, strict=True):
                     if score > -1e8 and _claim(node, edge, labels[number], used):
@@ -70,7 +77,7 @@ class StageTwo(abc.ABC):
                     number, score = numbers[0], scores[0]
                 resolution.roles[edge] = labels[number]
                 total += score
-            for query, options in questions.links:
+            for query, options in placeholders.links:
                 scores = list(itertools.islice(links, len(options)))
                 choice = options[scores.index(top := max(scores))]
                 total += top
@@ -78,7 +85,7 @@ class StageTwo(abc.ABC):
                     resolution.referents[query] = choice
                 elif choice is not query:
                     resolution.mentions[query] = choice
-            for node, (number, score) in zip(questions.names, types, strict=False):
+            for node, (number, score) in zip(placeholders.names, types, strict=False):
                 resolution.types[node] = labels[number]
                 total += score
             resolution.log_probability = total

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import functools
+import math
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -30,10 +30,19 @@ from models.layers.batching import ROW, split
 from models.parser import Parser
 from models.runtime.devices import batch_scale, in_threads
 from models.runtime.memory import release_freed_memory
+from models.runtime.settings import POSITIVE, with_search
 from models.runtime.storage import ModelFolder, save_model
 
-DECODERS = ("global", "local", "rerank")
-HEURISTICS = ("outside", "tags")
+SEARCH_LIMITS: Any = {
+    "search.decoder": ["global", "local", "rerank"],
+    "search.heuristic": ["outside", "tags"],
+    "search.beta": (0, 1),
+    "search.depth": (1e-6, math.inf),
+    **{f"search.max_{name}": POSITIVE for name in ("tags", "forest", "agenda", "nodes")},
+    "search.rerank_size": POSITIVE,
+    # A* needs scores that never rise.
+    **{f"search.{n}": (0, 100) for n in ("unary_penalty", "attachment_penalty", "global_weight")},
+}
 CHUNK = 2048  # Sentences tagged at a time.
 # The global search takes sentences of like length together. Its memory grows faster than length,
 # so a batch has fewer tokens when they are in long sentences.
@@ -68,21 +77,6 @@ class StepScore(NamedTuple):
     global_penalty: float
 
 
-def check_search(search: ConfigDict) -> None:
-    """Refuses a `search` section that cannot work."""
-    for name, choices in (("decoder", DECODERS), ("heuristic", HEURISTICS)):
-        if search[name] not in choices:
-            raise CcgError(f"unknown {name} {search[name]!r}; choose from {', '.join(choices)}")
-    for name in ("max_tags", "max_forest", "max_agenda", "max_nodes", "rerank_size", "depth"):
-        if not search[name] > 0:
-            raise CcgError(f"search.{name} must be positive")
-    for name in ("unary_penalty", "attachment_penalty", "global_weight"):
-        if not 0 <= search[name] <= 100:
-            raise CcgError(f"search.{name} must be from 0 to 100: A* needs scores that never rise")
-    if not 0 <= search.beta <= 1:
-        raise CcgError("search.beta must be from 0 to 1")
-
-
 class SyntaxParser(Parser):
     """Text to CCG derivations. Without a global model it is the supertag-factored parser."""
 
@@ -91,7 +85,6 @@ class SyntaxParser(Parser):
     def __init__(
         self, config: ConfigDict, tagger: Tagger, table: RuleTable, model: GlobalModel | None = None
     ):
-        check_search(config.search)
         self.config, self.tagger, self.table, self.model = config, tagger, table, model
         roots = [parse_category(text) for text in config.search.roots.split()]
         self.rules = table.with_roots(roots) if roots else table.rules
@@ -101,14 +94,7 @@ class SyntaxParser(Parser):
 
         For example `decoder="local"`, or `roots="S[dcl] NP"`.
         """
-        config = copy.deepcopy(self.config)
-        for name, value in options.items():
-            if name not in config.search:
-                raise CcgError(f"unknown search option {name!r}; see {', '.join(config.search)}")
-            try:
-                config.search[name] = value
-            except TypeError:
-                raise CcgError(f"search.{name} cannot be {value!r}") from None
+        config = with_search(self.config, options, SEARCH_LIMITS)
         return SyntaxParser(config, self.tagger, self.table, self.model)
 
     def tag(self, words: Words) -> Tagging:

@@ -14,18 +14,18 @@ import numba
 import numpy as np
 from ml_collections import ConfigDict
 
-from ccg.english import morphology as english
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search.cky import chart as cky
 from ccg.search.cky import loglinear
-from ccg.search.cky import trees as forest
 from ccg.search.cky.loglinear import LogLinear, atom
+from ccg.search.cky.trees import BestTrees
 from ccg.semantics.grammar import Action
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
-from ccg.semantics.proposals import Fields
+from ccg.semantics.proposals import Fields, Proposed
+from ccg.semantics.task import Hypothesis
 from models.layers.encoder import word_shape
-from models.stage_one import Hypothesis, Proposed, StageOne, word_class
+from models.stage_one import StageOne
 
 _OFFSETS = {"ppp": -3, "pp": -2, "p": -1, "n": 1, "nn": 2, "nnn": 3}
 _WORD_COLUMNS = (
@@ -54,6 +54,7 @@ _EDGE_FEATURES = """
     rule left right kind other_kind; rule concept opener; rule template opener;
     rule left right tag other_tag; rule template other_word; rule other_template word;
     rule kind opener distance"""
+WEIGHTS = "teacher.safetensors"
 MODELS = ("word", "lexeme", "pair", "edge")
 _SKIP_SCORE = -12.0
 _CELL_BUDGET = 3000  # The beam times the sentence's length is at most this, which bounds the time.
@@ -67,13 +68,14 @@ class Rows(NamedTuple):
     where: np.ndarray  # [N, 2] A token and a proposal's number.
 
     @classmethod
-    def of(cls, sentence: Proposed) -> "Rows":
+    def of(cls, sentence: Proposed, inventory: Inventory) -> "Rows":
         words = [token.lower() for token in sentence.tokens]
-        plain = [(atom(word), word_class(word)) for word in words] + [(0, 0)] * 3
-        verbs = [bool({"VERB", "AUX"} & set(english.analyze(word).classes)) for word in words]
+        plain = [(atom(word), inventory.word_class(word)) for word in words] + [(0, 0)] * 3
+        lemmas, tags, _ = zip(*map(inventory.task.word_features, words), strict=True)
+        verbs = ["VERB" in own or "AUX" in own for own in tags]
         rows = []
         for at, (token, word) in enumerate(zip(sentence.tokens, words, strict=True)):
-            own = english.analyze(word).lemmas[-1], word[-3:], word_shape(token)[:2]
+            own = lemmas[at], word[-3:], word_shape(token)[:2]
             row = [
                 plain[at][0],
                 atom(own[0]),
@@ -134,10 +136,7 @@ class Teacher(StageOne):
 
     def files(self) -> dict[str, Any]:
         parts = [model.to_arrays(name).items() for name, model in self.models.items()]
-        return {"teacher.safetensors": dict(itertools.chain(*parts))}
-
-    def with_inventory(self, inventory: Inventory) -> "Teacher":
-        return Teacher(inventory, self.config, self.files()["teacher.safetensors"])
+        return {WEIGHTS: dict(itertools.chain(*parts))}
 
     def entry_scores(self, rows: Rows) -> np.ndarray:
         """[N, P] The log probability of each proposal with each template."""
@@ -220,18 +219,16 @@ class Teacher(StageOne):
         self, text: Sentence, beam: int | None, count: int, margin: float
     ) -> list[Hypothesis]:
         sentence = self.propose(text)
-        rows = Rows.of(sentence)
+        rows = Rows.of(sentence, self.inventory)
         scores = self.entry_scores(rows)
         entries = self.best_entries(rows, scores)
         chart = self.chart(self.leaves(rows, entries, scores[tuple(entries.T)]), beam=beam)
-        if (
-            not len(chart.roots) and self.config.search.second_pass
-        ):  # The second pass may skip words.
+        if not len(chart.roots) and self.config.search.second_pass:  # It may skip words.
             _, firsts = np.unique(rows.where[:, 0], return_index=True)
             scores[firsts, SKIP_TEMPLATE] = _SKIP_SCORE
             entries = np.vstack([entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])])
             chart = self.chart(self.leaves(rows, entries, scores[tuple(entries.T)]), beam=beam)
-        found = forest.Forest(chart)
+        found = BestTrees(chart)
         trees = list(itertools.islice(found.best(chart.roots, margin), count))
         trees = trees or [found.fragments(len(text.tokens), self.config.search.fragment_cost)]
         return [self.hypothesis(sentence, rows, entries, chart, *tree) for tree in trees]

@@ -8,7 +8,6 @@ import functools
 import jax
 import numpy as np
 
-from ccg.english.tokenizer import MAX_TOKENS
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search.cky import chart as cky
@@ -24,8 +23,9 @@ from ccg.search.shift_reduce.transitions import (
 )
 from ccg.semantics.grammar import FIRST_UNARY
 from ccg.semantics.signs import RULES_PER_PAIR, SignTables
+from ccg.semantics.task import Hypothesis
 from models.cky.teacher import Rows, Teacher
-from models.stage_one import Hypothesis
+from models.layers.batching import ROW_LENGTHS, first_fit
 
 
 @functools.partial(jax.jit, static_argnames="beam")
@@ -58,14 +58,12 @@ class TeacherShiftReduce(Teacher):
         self, text: Sentence, beam: int | None, count: int, margin: float
     ) -> list[Hypothesis]:
         sentence, beam = self.propose(text), beam or self.config.search.beam
-        rows = Rows.of(sentence)
+        rows = Rows.of(sentence, self.inventory)
         scores = self.entry_scores(rows)
         entries = self.best_entries(rows, scores)
         leaves = self.leaves(rows, entries, scores[tuple(entries.T)])
-        starts, leaf = (
-            leaves.items[:, cky.START],
-            np.full((MAX_TOKENS + 1, self.config.teacher.entries), -1),
-        )
+        starts, length = leaves.items[:, cky.START], first_fit(len(text.tokens) + 1, ROW_LENGTHS)
+        leaf = np.full((length, self.config.teacher.entries), -1)
         leaf[starts, np.arange(len(starts)) - np.searchsorted(starts, starts)] = np.arange(
             len(starts)
         )
@@ -76,7 +74,7 @@ class TeacherShiftReduce(Teacher):
         )
         stops = np.array([len(text.tokens)], np.int32)
         problem = jax.device_put((self.inventory.tables, candidates, stops))
-        state = beam_search.start(0 * stops, beam, 64 if len(text.tokens) < 64 else MAX_TOKENS)
+        state = beam_search.start(0 * stops, beam, length)
         while state.alive:
             frontier, legal, options = jax.device_get(_look(state, *problem, beam=beam))
             shifts = leaves.scores[leaf[frontier.position]]

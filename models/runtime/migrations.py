@@ -1,38 +1,17 @@
-"""Brings the configs of earlier model formats up to date.
+"""Brings the config of a model or a run that an earlier release saved up to date.
 
-Format 2 added fields to the AMR parser's config. A format 1 model gets the values that leave its
-network as it was, so its weights and its checkpoints fit unchanged.
+A field that the config lacks gets today's default. So a new field's default must leave a network
+as it was without that field, and then saved weights and checkpoints fit unchanged. The tiny models
+of each format in `tests/models` check that.
 """
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
-_ADDED_IN_2 = {
-    "joint": {
-        "enabled": False,
-        "min_count": 3,
-        "silver": "",
-        "distil_from": "",
-        "text": "",
-        "silver_epochs": 0,
-        "silver_passes": 1,
-    },
-    "search": {"size_bonus": 0.0, "templates": 0, "entry_weight": 0.0, "arc_weight": 0.0},
-    "network": {
-        "min_count": 2,
-        "span_ends": False,
-        "arc_size": 96,
-        "decider_size": 96,
-        "encoder": {
-            "pretrained": "",
-            "revision": "",
-            "pretrained_layers": 10,
-            "adapted_layers": 4,
-            "adapter_rank": 16,
-            "pretrained_size": 256,
-        },
-    },
-}
+from configs import astar_ccg, sr_amr
+
+PACKAGED = {"amr": sr_amr, "syntax": astar_ccg}  # The config file of each kind of parser.
 
 
 def _filled(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,6 +22,11 @@ def _filled(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str,
     return found
 
 
+@functools.cache
+def _defaults(kind: str) -> Mapping[str, Any]:
+    return PACKAGED[kind].get_config().to_dict() if kind in PACKAGED else {}
+
+
 def upgraded(config: Mapping[str, Any]) -> Mapping[str, Any]:
     """A config of any format, with all of today's fields."""
-    return _filled(config, _ADDED_IN_2) if config.get("parser") == "amr" else config
+    return _filled(config, _defaults(config.get("parser")))

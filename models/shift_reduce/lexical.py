@@ -16,7 +16,7 @@ from flax import nnx
 from ml_collections import ConfigDict
 
 from ccg.semantics.inventory import Inventory
-from ccg.semantics.proposals import FIELD_LIMITS, Fields
+from ccg.semantics.proposals import Fields
 from models.layers.dropout import dropout
 from models.layers.products import dense, product, turned
 
@@ -84,8 +84,7 @@ class _Expert(nnx.Module):
     def __init__(self, inventory: Inventory, inputs: int, config: ConfigDict, *, rngs: nnx.Rngs):
         self.span_ends = config.span_ends
         self.rate, self.concept_dropout = config.dropout, config.concept_dropout
-        limits = FIELD_LIMITS._replace(concept=len(inventory.vocabularies.concepts) + 1)
-        self.limits = tuple(limits)
+        self.limits = limits = tuple(inventory.field_limits)
         rows, parts = sum(limits), len(inventory.vocabularies.parts) + 1
         small, large = config.lexeme_size, config.template_size
         normal = nnx.initializers.normal(0.1)
@@ -135,7 +134,7 @@ class _Expert(nnx.Module):
         hidden = jax.nn.relu(vectors + self._embed(self.template_fields, fields, keys[0]))
         weights = sum_of_parts(self.parts[...], arrays.parts)
         # Each template's bias and mask, by the type of filler, are part of the one product.
-        own, types = unpack_fields(fields), np.arange(FIELD_LIMITS.slot_type)
+        own, types = unpack_fields(fields), np.arange(Fields(*self.limits).slot_type)
         biases = jnp.where(types == arrays.slot_types[:, None], weights[:, -1:], MASKED)
         inputs = dropout(hidden, self.rate, keys[1]), own.slot_type[..., None] == types  # type: ignore[index]
         logits = product(jnp.concatenate(inputs, -1), turned(jnp.hstack([weights[:, :-1], biases])))

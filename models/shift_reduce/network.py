@@ -1,14 +1,15 @@
-"""The shift-reduce parser's network: `logit(a) = φ(a)ᵀ W F(ξ(c))`.
+"""The action scorer of Misra and Artzi (2016, section 3.2): `logit(a) = φ(a)ᵀ W F(ξ(c))`.
 
-`ξ(c)` holds the syntax, the attributes and, with a `semantic_size`, the logical form of each of the
-top three trees. With `context` it also holds the
-encoder's vectors of their head words, their first words and the next word, and a shift's logit
-includes its entry's lexical log probability. All that depends on one token is computed once.
+`φ(a)ᵀ W` is in `action_embedding`, and `F(ξ(c))` in `configuration_embedding`. This file joins them
+to a sentence encoder and to the `lexical` scorer, which picks the few entries that can be shifted
+at each token. `Network.prepare` does all the work that depends on tokens alone, once; a search then
+calls `configuration` and `logits` at each step. With `context`, a shift's logit also includes its
+entry's log probability.
 
 Axes: T tokens of a batch, K candidates, H the first hidden layer, O the configuration's vector.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -17,16 +18,13 @@ import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
-from ccg.search.shift_reduce.transitions import VISIBLE, Candidates, Frontier
+from ccg.search.shift_reduce.transitions import Candidates, Frontier
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
 from ccg.semantics.proposals import Fields
-from ccg.semantics.signs import NONE
-from models.amr.neural_stage_two import Decider, Labels
 from models.layers.dropout import dropout
 from models.layers.encoder import PAD, Encoder, EncoderConfig, Featurizer
 from models.layers.frozen import Frozen
 from models.layers.products import dense
-from models.shift_reduce import form_embedding as meanings
 from models.shift_reduce.action_embedding import ActionEmbedding
 from models.shift_reduce.action_features import (
     Constants,
@@ -34,63 +32,35 @@ from models.shift_reduce.action_features import (
     shift_features,
     unary_features,
 )
-from models.shift_reduce.arcs import ARC_FEATURES, Arcs, ArcScorer, arc_features
+from models.shift_reduce.arcs import ARC_FEATURES
+from models.shift_reduce.configuration_embedding import ConfigurationEmbedding, linear
+from models.shift_reduce.context import VIEWS, Context, Shifts, Tokens
 from models.shift_reduce.lexical import (
     MASKED,
     Entries,
     LexicalScorer,
-    lookup,
     sum_of_parts,
     unpack_fields,
 )
 
 _NEIGHBOUR = 64  # The size of a neighbouring word's vector in a window.
-_VIEWS = 2 * VISIBLE + 1  # A token as a tree's head, as a tree's first word, and as the next word.
 
 
-class Tokens(NamedTuple):
-    """Sentences packed into rows, with padding between them.
-
-    Attributes:
-      ids: [rows, length, features] For the encoder.
-      fields: [T, M, F] The proposals, where T = rows * length.
-      tags: [T] Parts of speech; 0 for padding.
-      vectors: [T, units] From a pretrained encoder's frozen layers, if there is one.
-    """
-
-    ids: jax.Array
-    fields: jax.Array
-    tags: jax.Array
-    vectors: jax.Array | None = None
-
-
-class Shifts(NamedTuple):
-    """Some SHIFT actions: their vectors [..., O] and the rest of their logits [...]."""
-
-    vector: jax.Array
-    bias: jax.Array
-
-
-class Context(NamedTuple):
-    """What the search needs of a batch's tokens. The last candidate of a token skips it.
+class Heads(NamedTuple):
+    """Makers of extra outputs over the encoder. Each takes the encoder's size, and `rngs`.
 
     Attributes:
-      views: [T * _VIEWS, H] What each token adds to the first hidden layer; None without context.
-      arcs: In a joint model, the words' likely attachments.
-      states: [T, D] In a joint model, what stage two reads.
+      arcs: Makes an `ArcScorer`, whose guesses the action scorer then reads.
+      stage_two: Makes a module whose `states` reads the encoder's vectors, and whose `to_json`
+        is saved with the network.
     """
 
-    entries: Entries
-    candidates: Candidates
-    shifts: Shifts
-    views: jax.Array | None
-    tags: jax.Array
-    arcs: Arcs | None
-    states: jax.Array | None
+    arcs: Callable[..., Any] | None = None
+    stage_two: Callable[..., Any] | None = None
 
 
-class Network(nnx.Module):
-    """With `labels` it is a joint model, which also scores arcs and stage two's choices."""
+class Network(ConfigurationEmbedding):
+    """Scores entries and actions. `seen` has the keys of the action features that have weights."""
 
     def __init__(
         self,
@@ -99,11 +69,11 @@ class Network(nnx.Module):
         seen: Mapping[str, np.ndarray],
         config: ConfigDict,
         *,
-        labels: Labels | None = None,
+        heads: Heads,
         frozen: Frozen | None = None,
         rngs: nnx.Rngs,
     ):
-        self.rate, self.context = config.dropout, config.context
+        self.context = config.context
         self.score_dropout = config.score_dropout
         # Where no feature reads a tree's concepts, the search leaves them out and merges more.
         groups = ("attachment", "repetition", "unary_concept")
@@ -120,44 +90,20 @@ class Network(nnx.Module):
                 self.embedder.output_size, _NEIGHBOUR, use_bias=False, rngs=rngs
             )
         self.lexical = LexicalScorer(inventory, inputs, config, rngs=rngs)
-        hidden, glorot = config.hidden_size, nnx.initializers.glorot_uniform()
-        names = inventory.vocabularies
-
-        def table(rows: int, size: int) -> nnx.Param:
-            return nnx.Param(glorot(rngs.params(), (rows + 1, size)))
-
-        def layer(inputs: int, outputs: int, bias: float) -> nnx.Linear:
-            start = nnx.initializers.constant(bias)
-            return nnx.Linear(inputs, outputs, kernel_init=glorot, bias_init=start, rngs=rngs)
-
-        self.syntax = table(len(names.syntax), config.syntax_size)
-        self.attributes = table(len(names.attributes), config.attribute_size)
-        self.semantic_size = size = config.semantic_size
-        self.first = layer(
-            VISIBLE * (config.syntax_size + config.attribute_size + size), hidden, 0.1
-        )
-        if size:
-            self.symbols = table(meanings.FIRST_NAME + len(names.symbols) - 1, size)
-            self.compose = layer(2 * size, size, 0.0)
-        self.second = layer(hidden, hidden, 0.1)
-        self.third = layer(hidden, config.output_size, 0.0)
+        names, size, hidden = inventory.vocabularies, self.encoder.output_size, config.hidden_size
+        super().__init__(names, config, rngs=rngs)
         self.actions = ActionEmbedding(
             config.action_features.to_dict(), seen, config.output_size, rngs=rngs
         )
         if self.context:
-            self.narrow = layer(self.encoder.output_size, config.context_size, 0.0)
-            self.views = layer(config.context_size, _VIEWS * hidden, 0.0)
+            self.narrow = linear(size, config.context_size, 0.0, rngs)
+            self.views = linear(config.context_size, VIEWS * hidden, 0.0, rngs)
             self.shift_parts = nnx.Param(jnp.zeros((len(names.parts) + 1, config.output_size)))
-        self.is_joint = labels is not None
-        if labels is not None:
-            size = self.encoder.output_size
-            self.arcs = ArcScorer(size, config.arc_size, self.rate, rngs=rngs)
-            self.from_arcs = layer(ARC_FEATURES, hidden, 0.0)
-            self.decider = Decider(labels, size, config.decider_size, self.rate, rngs=rngs)
-
-    def meaning_weights(self) -> meanings.Weights:
-        assert self.compose.bias is not None
-        return meanings.Weights(self.symbols[...], self.compose.kernel[...], self.compose.bias[...])
+        self.arcs = heads.arcs(size, rngs=rngs) if heads.arcs else None
+        if heads.arcs:
+            self.from_arcs = linear(ARC_FEATURES, hidden, 0.0, rngs)
+        # Saved models keep stage two's weights under this name.
+        self.decider = heads.stage_two(size, rngs=rngs) if heads.stage_two else None
 
     def _windows(self, tokens: Tokens, key: jax.Array | None) -> jax.Array:
         """Each token's embeddings beside those of its neighbours in the same sentence."""
@@ -213,13 +159,14 @@ class Network(nnx.Module):
         views = None
         if self.context:
             narrow = dropout(jax.nn.relu(dense(self.narrow, vectors)), self.rate, keys[2])
-            views = dense(self.views, narrow).reshape(len(vectors) * _VIEWS, -1)
+            views = dense(self.views, narrow).reshape(len(vectors) * VIEWS, -1)
         shifts = shifts._replace(bias=shifts.bias + skip_bonus * skips)
-        arcs = states = None
-        if self.is_joint:
-            arc_key = None if key is None else jax.random.fold_in(key, 4)
-            arcs = self.arcs(vectors, tokens.ids[..., 0] != PAD, arc_key)
-            states = self.decider.states(vectors)
+        arc_key, is_word = (
+            None if key is None else jax.random.fold_in(key, 4),
+            tokens.ids[..., 0] != PAD,
+        )
+        arcs = None if self.arcs is None else self.arcs(vectors, is_word, arc_key)
+        states = None if self.decider is None else self.decider.states(vectors)
         context = Context(entries, candidates, shifts, views, tokens.tags, arcs, states)
         return context, lexeme_scores, queries
 
@@ -235,42 +182,6 @@ class Network(nnx.Module):
             )
         by_template = sum_of_parts(self.shift_parts[...], constants.templates.parts)
         return Shifts(vector + by_template[entries.template], entries.score)
-
-    def configuration(
-        self,
-        constants: Constants,
-        context: Context,
-        frontier: Frontier,
-        forms: jax.Array | None = None,
-        key: jax.Array | None = None,
-    ) -> jax.Array:
-        """`F(ξ(c))`, [..., O], given the embeddings [..., VISIBLE, D] of the trees' `forms`."""
-        by_sign = jnp.concatenate(
-            [
-                lookup(self.syntax[...], constants.syntax),
-                lookup(self.attributes[...], constants.attributes),
-            ],
-            axis=-1,
-        )
-        # The first layer's product with each sign, at each depth of the stack.
-        for_signs, for_forms = jnp.split(self.first.kernel[...], [VISIBLE * by_sign.shape[-1]])
-        products = by_sign @ for_signs.reshape(VISIBLE, by_sign.shape[-1], -1)
-        hidden = self.first.bias[...]  # type: ignore[index]
-        if forms is not None:
-            hidden += forms.reshape(*forms.shape[:-2], -1) @ for_forms
-        for depth in range(VISIBLE):
-            sign = frontier.sign[..., depth]
-            hidden += products[depth, sign]
-            if context.views is not None:
-                head = context.views[frontier.head[..., depth] * _VIEWS + depth]
-                first = context.views[frontier.start[..., depth] * _VIEWS + VISIBLE + depth]
-                hidden += jnp.where(sign[..., None] != NONE, head + first, 0)
-        if context.views is not None:
-            hidden += context.views[frontier.position * _VIEWS + 2 * VISIBLE]
-        if context.arcs is not None:
-            hidden += self.from_arcs(arc_features(context.arcs, frontier))
-        hidden = dropout(jax.nn.relu(hidden), self.rate, key)
-        return self.third(jax.nn.relu(self.second(hidden)))
 
     def logits(
         self, constants: Constants, context: Context, frontier: Frontier, vector: jax.Array

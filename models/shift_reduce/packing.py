@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ccg.semantics.proposals import MAX_PROPOSALS, Fields
+from ccg.semantics.proposals import MAX_PROPOSALS, Fields, Proposed
 from models.layers.batching import ROW_LENGTHS, Layout, lay_out
 from models.layers.encoder import Featurizer
 from models.runtime.devices import batch_scale
-from models.shift_reduce.network import Tokens
-from models.stage_one import Proposed
+from models.shift_reduce.context import Tokens
 
 BATCH_TOKENS = 1024
 

@@ -2,54 +2,68 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
-from ccg.english import morphology as english
 from ccg.errors import CcgError
 from ccg.lexicon import Entry
 from ccg.result import Sentence
 from ccg.search.shift_reduce import beam as beam_search
 from ccg.semantics.inventory import Inventory
+from ccg.semantics.proposals import MAX_PROPOSALS, Proposed
 from ccg.semantics.signs import ROOT
-from models.amr.neural_stage_two import Labels, NeuralStageTwo
+from ccg.semantics.task import Hypothesis
 from models.layers.arguments import Packed
-from models.layers.batching import Layout, first_fit
+from models.layers.batching import ROW_LENGTHS, Layout, first_fit
 from models.layers.encoder import PAD, EncoderConfig, Featurizer
 from models.layers.pretrained import Pretrained
 from models.runtime.devices import batch_scale, replicate, shard
+from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
 from models.runtime.storage import ModelFolder
 from models.shift_reduce.action_features import Constants
-from models.shift_reduce.network import Context, Network, Tokens
-from models.shift_reduce.packing import ROW_LENGTHS, by_length, pack
+from models.shift_reduce.context import Context, Tokens
+from models.shift_reduce.network import Heads, Network
+from models.shift_reduce.packing import by_length, pack
 from models.shift_reduce.programs import Problem, prepare, search, search_with_forms
-from models.stage_one import Hypothesis, Proposed, Reading, StageOne
-
-if TYPE_CHECKING:
-    from models.astar.parser import SyntaxParser
+from models.stage_one import StageOne
 
 MAX_BEAM = 4096
 BATCH_CONFIGURATIONS = 1024  # Sentences times beam slots in one search.
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
+_FINITE = (-1e6, 1e6)
+SEARCH_LIMITS: Limits = {
+    "search.beam": (1, MAX_BEAM),
+    "search.lexemes": (1, MAX_PROPOSALS),
+    "search.temperature": (0.001, math.inf),
+    **{f"search.{name}": POSITIVE for name in ("entries", "trees")},
+    **{f"search.{name}": NOT_NEGATIVE for name in ("templates", "margin")},
+    **{f"search.{name}_weight": (0, 1e6) for name in ("entry", "arc", "stage_two")},
+    **{f"search.{name}": _FINITE for name in ("skip_bonus", "size_bonus", "fragment_cost")},
+}
 
 
-def _readings(context: Context, length: int, spans: np.ndarray) -> list[Reading | None]:
-    """Each sentence's part of a joint model's context."""
-    if context.arcs is None:
-        return [None] * spans.shape[1]
-    states, arcs = np.asarray(context.states), np.asarray(context.arcs.scores)
+def _outputs(context: Context, length: int, spans: np.ndarray) -> list[tuple[Any, Any]]:
+    """Each sentence's `Hypothesis.states` and `Hypothesis.arcs`."""
+    states, arcs = jax.device_get((context.states, context.arcs and context.arcs.scores))
     return [
-        Reading(states[start:stop], arcs[start:stop, start % length : stop % length])
+        (
+            None if states is None else states[start:stop],
+            None if arcs is None else arcs[start:stop, start % length : stop % length],
+        )
         for start, stop in spans.T.tolist()
     ]
 
 
-def with_tags(sentences: Sequence[Proposed], tagger: SyntaxParser | None) -> list[Proposed]:
+def with_tags(sentences: Sequence[Proposed], tagger: Any) -> list[Proposed]:
     """The sentences with the tagger's parts of speech, if there is a tagger."""
     if tagger is None or not sentences:
         return list(sentences)
@@ -67,13 +81,21 @@ def with_vectors(sentences: Sequence[Proposed], pretrained: Pretrained | None) -
 
 
 class ShiftReduce(StageOne):
+    """A trained network with its beam search.
+
+    Args:
+      featurizer: The encoder's vocabularies.
+      tagger: A syntax model, if its parts of speech replace the task's word classes.
+      pretrained: The frozen layers under the encoder, if there are any.
+    """
+
     def __init__(
         self,
         inventory: Inventory,
         config: ConfigDict,
         featurizer: Featurizer,
         network: Network,
-        tagger: SyntaxParser | None = None,
+        tagger: Any = None,
         pretrained: Pretrained | None = None,
     ):
         super().__init__(inventory, config)
@@ -81,40 +103,48 @@ class ShiftReduce(StageOne):
         self._packed = Packed.of(network)
         self.pretrained = pretrained
         self._upper = pretrained and replicate(network.encoder.adapters.merged(pretrained.upper))
-        self._constants = functools.cache(lambda n: replicate(Constants.of(inventory, n)))
-        if network.is_joint:
-            self.stage_two = NeuralStageTwo(network.decider, inventory.word_table.frames)
+        self._constants = functools.lru_cache(8)(lambda *key: replicate(Constants.of(*key)))
+        self.half_precision = network.decider is not None
 
     def files(self) -> dict[str, Any]:
         seen = {name: table.shape[0] - 1 for name, table in self.network.actions.tables.items()}
         vocabulary = {"words": self.featurizer.to_json(), "action_features": seen}
-        if self.network.is_joint:
-            vocabulary["labels"] = self.network.decider.labels._asdict()
+        if self.network.decider is not None:
+            vocabulary["labels"] = self.network.decider.to_json()
         return {"network.json.gz": vocabulary, "network.safetensors": self.network}
 
+    def save_parts(self, folder: Path) -> ConfigDict:
+        config = copy.deepcopy(self.config)
+        if self.tagger:
+            self.tagger.save(folder / TAGGER)
+        if self.pretrained:
+            self.pretrained.save(folder)
+            config.network.encoder.revision = self.pretrained.revision
+        return config
+
     @classmethod
-    def restore(cls, saved: ModelFolder, inventory: Inventory) -> ShiftReduce:
-        config, vocabulary, tagger = saved.config, saved.json("network.json.gz"), None
-        words = Featurizer.from_json(vocabulary["words"], english.word_features)
+    def restore(
+        cls,
+        saved: ModelFolder,
+        inventory: Inventory,
+        heads_fn: Callable[[Any], Heads] = lambda _: Heads(),
+        tagger: Any = None,
+    ) -> ShiftReduce:
+        """`heads_fn` gives the network's heads, from what its stage two saved as JSON."""
+        config, vocabulary = saved.config, saved.json("network.json.gz")
+        words = Featurizer.from_json(vocabulary["words"], inventory.task.word_features)
         seen = {name: np.zeros(n, np.int32) for name, n in vocabulary["action_features"].items()}
-        labels = Labels(**vocabulary["labels"]) if config.joint.enabled else None
         encoder = EncoderConfig(**config.network.encoder)
         pretrained = Pretrained(encoder, saved.path) if encoder.pretrained else None
-        parts: Any = {"labels": labels, "frozen": pretrained and pretrained.upper}
+        parts: Any = {
+            "heads": heads_fn(vocabulary.get("labels")),
+            "frozen": pretrained and pretrained.upper,
+        }
         blank = nnx.eval_shape(
             lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
         )
-        if config.network.tagger:
-            from models.astar.parser import SyntaxParser
-
-            tagger = SyntaxParser.restore(saved.path / TAGGER)
         network = saved.module("network.safetensors", blank)
         return cls(inventory, config, words, network, tagger, pretrained)
-
-    def with_inventory(self, inventory: Inventory) -> ShiftReduce:
-        return ShiftReduce(
-            inventory, self.config, self.featurizer, self.network, self.tagger, self.pretrained
-        )
 
     def search(
         self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
@@ -144,7 +174,7 @@ class ShiftReduce(StageOne):
         self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
     ) -> list[list[Hypothesis]]:
         settings = self.config.search
-        constants = self._constants(settings.templates)
+        constants = self._constants(self.inventory, settings.templates)
         context = prepare(
             self._packed,
             constants,
@@ -211,8 +241,8 @@ class ShiftReduce(StageOne):
         for number, paths in zip(failed, run(failed, True), strict=True):
             if is_complete(paths) or not found[number]:
                 found[number] = paths
-        readings = _readings(context, layout.length, spans)
+        outputs = _outputs(context, layout.length, spans)
         return [
-            [self.from_path(p, functools.partial(entry, member), readings[member]) for p in paths]
+            [self.from_path(p, functools.partial(entry, member), *outputs[member]) for p in paths]
             for member, paths in enumerate(found)
         ]

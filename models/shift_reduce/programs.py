@@ -24,15 +24,16 @@ from ccg.semantics.grammar import FIRST_UNARY
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.signs import NONE
 from models.layers.arguments import Packed
+from models.layers.batching import ROW_LENGTHS
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
+from models.shift_reduce.context import Context, Tokens
 from models.shift_reduce.form_embedding import MeaningGraph, MeaningVectors
 from models.shift_reduce.lexical import MASKED
-from models.shift_reduce.network import Context, Network, Tokens
-from models.shift_reduce.packing import ROW_LENGTHS
+from models.shift_reduce.network import Network
 
 
-def regrets(
+def _shortfalls(
     constants: Constants, context: Context, frontier: Frontier, of_entry: Any, of_arc: Any
 ) -> jax.Array:
     """[..., actions] How far each action's entry or arc is below its word's best, weighted.
@@ -59,7 +60,7 @@ class Problem(NamedTuple):
     may_skip: Any
     temperature: Any
     margin: Any
-    regrets: Any  # The weights of the entries' and the arcs'.
+    weights: Any  # `search.entry_weight` and `search.arc_weight`.
 
     @property
     def candidates(self) -> Candidates:
@@ -73,9 +74,9 @@ class Problem(NamedTuple):
             vector = network.configuration(*inputs, frontier, forms)
             logits = network.logits(*inputs, frontier, vector) / self.temperature
             scores = log_probabilities(logits, legal)
-            if not network.is_joint:
+            if network.arcs is None:
                 return scores
-            return scores + regrets(*inputs, frontier, *self.regrets)
+            return scores + _shortfalls(*inputs, frontier, *self.weights)
 
         return score_fn
 

@@ -7,6 +7,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import ccg
+from models.runtime.migrations import upgraded
 from training.amr.metrics import smatch
 from training.core.workdir import flatten
 from training.run import load_config, train
@@ -51,6 +52,12 @@ def test_a_format_2_model_parses_as_it_did_before_and_after_saving(name, tmp_pat
             assert new["score"] == pytest.approx(old["score"], abs=0.01)
             for key in "status", "logical_form", "supertags", "dependencies":
                 assert new.get(key) == old.get(key)
+
+
+def test_a_config_gains_any_field_that_it_lacks():
+    config = load_config("astar_ccg:ewt").to_dict()
+    del config["search"]["depth"], config["jackknife"]
+    assert upgraded(config)["search"]["depth"] == 3.0 and "folds" in upgraded(config)["jackknife"]
 
 
 def test_a_stopped_format_2_run_resumes_with_its_own_stages(tmp_path, monkeypatch, capsys):

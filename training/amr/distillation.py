@@ -1,22 +1,20 @@
-"""Distillation: a larger model's derivations of plain text are silver lessons for a smaller one."""
+"""Distillation: a larger model's derivations of plain text are silver data for a smaller one."""
 
 import hashlib
 from collections.abc import Sequence
 
 from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
-from ccg.lexicon import Entry
-from ccg.semantics.grammar import FIRST_UNARY
 from ccg.textio import read_lines
 from models.amr.parser import AmrParser
 from models.runtime.loading import find_model
 from models.runtime.storage import MANIFEST, ModelFolder
-from training.amr.answers import Answerer
 from training.amr.corpora.named import Corpus, plain
-from training.amr.lessons import Lesson
+from training.amr.stage_two_loss import TargetWriter
 from training.conversion.corpus import EWT, load_pmb
 from training.core.downloads import fetch
 from training.core.loop import progress
+from training.shift_reduce.examples import Example
 
 LENGTHS = range(3, 41)  # Shorter lines teach little, and longer ones are more often wrong.
 _CHUNK = 1024
@@ -53,18 +51,16 @@ def fingerprint(model: str) -> str:
     return hashlib.sha256((saved.path / MANIFEST).read_bytes()).hexdigest()
 
 
-def lessons(model: str, texts: Sequence[str], answerer: Answerer) -> list[Lesson]:
-    """The lessons of the sentences that the model parses completely."""
+def label(model: str, texts: Sequence[str], write_targets: TargetWriter) -> list[Example]:
+    """Silver examples of the sentences that the model parses completely."""
     parser, found = AmrParser.restore(find_model(model)), []
-    rules = dict(enumerate(parser.first_stages[0].inventory.grammar.unary_rules, FIRST_UNARY))
+    grammar = parser.first_stages[0].inventory.grammar
     sentences = sorted(map(tokenize, texts), key=lambda sentence: len(sentence.tokens))
     for first in progress(range(0, len(sentences), _CHUNK), "distil"):
         chunk = sentences[first : first + _CHUNK]
         for sentence, forms in zip(chunk, parser.rank(chunk), strict=True):
             if forms and not (form := forms[0]).reason and form.resolution:
-                steps = [
-                    a if isinstance(a, Entry) else rules.get(a, a) for a in form.hypothesis.actions
-                ]
-                answers = answerer(form.root, sentence.tokens, form.resolution)
-                found.append(Lesson(sentence.text, steps, answers))
+                tree = grammar.operations(form.hypothesis.actions)
+                targets = write_targets(form.meaning, sentence.tokens, form.resolution)
+                found.append(Example(sentence, [tree], silver=True, targets=targets))
     return found

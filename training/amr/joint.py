@@ -1,48 +1,74 @@
-"""Prepares a joint model's training: induction over gold and silver graphs, and distillation."""
+"""A joint model's training data: the induced derivations of gold and silver graphs.
+
+It has no teacher. Its network also learns arcs, and stage two's choices, from the same trees.
+"""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from ml_collections import ConfigDict
 
-from ccg.english.tokenizer import tokenize
+from ccg.amr.grammar import AmrGrammar
+from ccg.amr.task import AmrTask
+from ccg.errors import FormatError
 from ccg.formats.penman import AmrExample
-from models.amr.decisions import Asker
+from ccg.semantics.grammar import UnaryRule
+from models.amr.neural_stage_two import Labels
+from models.amr.parser import joint_heads, with_own_stage_two
 from training.amr import distillation
-from training.amr.answers import Answerer
+from training.amr.alignment.oracle import gold_resolution
 from training.amr.corpora.named import Corpus, load_silver
-from training.amr.corpora.word_lists import word_table_for
-from training.amr.induction.derive import derive, propose_held_out
-from training.amr.lessons import Course, induced_lesson
-from training.amr.supervision import Supervision
+from training.amr.induction.derive import Derived, derive
+from training.amr.migrations import load_training_set
+from training.amr.stage_two_loss import TargetLoss, TargetWriter
 from training.core.loop import report
 from training.core.workdir import Workdir, digest
-from training.shift_reduce.algorithm_1 import Trainer
+from training.shift_reduce.examples import Example, TrainingSet, build_inventory, searchable
+from training.shift_reduce.updates import Extras
+from training.task import Supervision
+
+
+def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
+    """The example of an induced derivation; None if it needs a step that the rules forbid."""
+    example = derived.as_example()
+    grammar = AmrGrammar([rule for rule in example.trees[0] if isinstance(rule, UnaryRule)])
+    actions = grammar.actions(example.trees[0])
+    try:
+        (tree,) = grammar.graphs(actions, [sign for sign, _ in grammar.signs(actions)])
+    except FormatError:
+        return None
+    resolution = gold_resolution(tree.value, derived.gold)
+    return example._replace(targets=write_targets(tree.value, example.sentence.tokens, resolution))
 
 
 def _induce(
-    corpus: Corpus, silver: Sequence[AmrExample], texts: Sequence[str], config: ConfigDict, at: Path
-) -> None:
-    table, least = word_table_for(config), config.joint.min_count
-    examples, iterations = [*corpus.train, *silver], config.induction.alignment_iterations
-    derived = derive(examples, table, iterations, min_count=least, joint=True)
-    answerer, split = Answerer(Asker(table.frames, joint=True)), len(corpus.train)
-    gold, others = (
-        [lesson for one in part if one.steps and (lesson := induced_lesson(one, answerer))]
-        for part in (derived[:split], derived[split:])
-    )
+    task: AmrTask,
+    gold: Sequence[AmrExample],
+    silver: Sequence[AmrExample],
+    texts: Sequence[str],
+    config: ConfigDict,
+) -> TrainingSet:
+    least, iterations = config.joint.min_count, config.induction.alignment_iterations
+    derived = derive([*gold, *silver], task.word_table, iterations, min_count=least, joint=True)
+    write_targets = TargetWriter(task.word_table.frames)
+    examples = [
+        example._replace(silver=number >= len(gold))
+        for number, one in enumerate(derived)
+        if one.steps and (example := with_targets(one, write_targets))
+    ]
     if texts:
-        others += distillation.lessons(config.joint.distil_from, texts, answerer)
-    course = Course.of(gold, others, table, answerer.labels(), least)
+        examples += distillation.label(config.joint.distil_from, texts, write_targets)
+    inventory = build_inventory(task, examples, least)
+    examples = searchable(examples, inventory)
+    others = sum(example.silver for example in examples)
     report(
-        f"induction: {len(course.gold)} gold and {len(course.silver)} silver derivations, "
-        f"{len(course.inventory.lexicon)} entries, {len(course.inventory.templates)} templates"
+        f"induction: {len(examples) - others} gold and {others} silver derivations, "
+        f"{len(inventory.lexicon)} entries, {len(inventory.templates)} templates"
     )
-    course.save(at)
+    return TrainingSet(inventory, examples, write_targets.labels()._asdict())
 
 
-def load_course(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> Course:
-    """The lessons for these settings, made unless they are cached."""
+def supervise(task: AmrTask, corpus: Corpus, config: ConfigDict, workdir: Workdir) -> Supervision:
+    """The trees for these settings, induced unless they are cached."""
     joint = config.joint
     silver = load_silver(joint.silver, corpus) if joint.silver else []
     texts = distillation.load_text(joint.text, corpus) if joint.distil_from else []
@@ -54,24 +80,12 @@ def load_course(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> Course:
         "min_count": joint.min_count,
         "sample": config.corpus == "sample",
     }
-    workdir.pin("lessons", {"digest": digest(settings)})
-    return Course.load(
-        workdir.stage("lessons", settings, lambda at: _induce(corpus, silver, texts, config, at))
+    workdir.pin("silver", {"digest": settings["silver"], "text": digest(texts)})
+    folder = workdir.stage(
+        "derivations",
+        settings,
+        lambda at: _induce(task, corpus.train, silver, texts, config).save(at),
     )
-
-
-def joint_trainer(corpus: Corpus, config: ConfigDict, workdir: Workdir) -> Trainer:
-    """The trainer of a joint model."""
-    gold, silver, inventory, labels = load_course(corpus, config, workdir)
-    lessons = gold + silver
-    sentences = propose_held_out(
-        [tokenize(lesson.text) for lesson in lessons],
-        [lesson.lexemes for lesson in lessons],
-        inventory,
-        config.induction.folds,
-    )
-    trees: list = [[lesson.actions(inventory.grammar)] for lesson in lessons]
-    answers = [lesson.answers for lesson in lessons]
-    return Trainer(
-        inventory, Supervision(sentences, trees, [], len(silver), answers, labels), config
-    )
+    data = load_training_set(folder, task, corpus)
+    extras = Extras(joint_heads(config, data.labels), TargetLoss(Labels(**data.labels)))
+    return Supervision(data, extras, with_own_stage_two)

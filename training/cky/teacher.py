@@ -1,80 +1,32 @@
-"""Trains the CKY teacher, and asks it for each sentence's best correct trees (GENMAXCKY)."""
+"""Trains the CKY teacher with AdaGrad, after Artzi, Lee and Zettlemoyer (2015).
 
-import itertools
-import random
+Each step moves the weights towards the features of a sentence's best correct tree, and away from
+their expectation over all the trees of its chart.
+"""
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ccg.search.cky import chart as cky
 from ccg.search.cky import loglinear
-from ccg.search.cky import trees as forest
-from models.cky.teacher import Rows, Teacher
-from models.stage_one import Hypothesis, Proposed
-from training.amr.induction.constraint import Constrainer, Correct
-from training.amr.induction.derive import Derived, propose_held_out
+from ccg.search.cky.trees import BestTrees
+from models.cky.teacher import Teacher
+from training.cky.genmaxcky import CorrectTrees
 from training.core.loop import progress, run_epochs
-from training.core.workdir import Workdir
+from training.core.workdir import Workdir, digest
 
 
-class Lesson(NamedTuple):
-    """A sentence, and what makes a tree of it correct."""
-
-    sentence: Proposed
-    rows: Rows
-    correct: Correct
-
-
-def prepare_lessons(derived: Sequence[Derived], teacher: Teacher) -> list[Lesson]:
-    """The lessons of training sentences that have a derivation."""
-    entries = [{leaf.start: leaf.entry.lexeme for leaf in one.leaves} for one in derived]
-    sentences = [one.gold.sentence for one in derived]
-    proposed = propose_held_out(
-        sentences, entries, teacher.inventory, teacher.config.induction.folds
-    )
-    constrain, lessons = Constrainer(teacher.inventory), []
-    for one, sentence in zip(derived, proposed, strict=True):
-        rows = Rows.of(sentence)
-        lessons.append(Lesson(sentence, rows, constrain(one, sentence, rows)))
-    return lessons
-
-
-def constrained_chart(
-    teacher: Teacher, lesson: Lesson, scores: np.ndarray, bonus: float = 0.0
-) -> tuple[cky.Leaves, cky.Chart]:
-    """The chart of correct trees, given the scores [L] of the correct entries.
-
-    The `bonus` goes to each entry and each span of the constructed derivation.
-    """
-    _, rows, correct = lesson
-    leaves = teacher.leaves(rows, correct.entries, scores + bonus * correct.constructed)
-    leaves.items[:, cky.WANTS] = correct.wants
-    constraint = correct.constraint._replace(bonus=bonus * correct.constraint.bonus)
-    return leaves, teacher.chart(leaves, constraint)
-
-
-def best_correct_trees(teacher: Teacher, lesson: Lesson, rng: random.Random) -> list[Hypothesis]:
-    """GENMAXCKY: the best-scoring correct trees, or a sample of them if there are too many."""
-    sentence, rows, correct = lesson
-    settings = teacher.config.teacher
-    _, chart = constrained_chart(
-        teacher, lesson, teacher.entry_scores(rows)[tuple(correct.entries.T)]
-    )
-    trees = forest.Forest(chart).best(chart.roots, settings.tree_margin, rng)
-    return [
-        teacher.hypothesis(sentence, rows, correct.entries, chart, *tree)
-        for tree in itertools.islice(trees, settings.max_trees)
-    ]
-
-
-def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bonus: float) -> float:
+def _learn(
+    teacher: Teacher, squares: dict[str, np.ndarray], correct: CorrectTrees, bonus: float
+) -> float:
     """One AdaGrad step: the best correct tree's features less their expectation in the chart.
 
     Returns the log probability of that tree's entries.
     """
-    sentence, rows, correct = lesson
+    sentence, rows = correct.sentence, correct.rows
     settings, scores = teacher.config.teacher, teacher.entry_scores(rows)
 
     def update(name: str, atoms: np.ndarray, gradients: np.ndarray) -> None:
@@ -91,10 +43,10 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
         edge_rows.append(cky.edge_atoms(chart, leaves, edges))
         edge_weights.append(weights[edges])
 
-    gold_leaves, gold = constrained_chart(teacher, lesson, scores[tuple(correct.entries.T)], bonus)
+    gold_leaves, gold = correct.chart(teacher, scores[tuple(correct.entries.T)], bonus)
     if not len(gold.roots):
         return 0.0
-    _, edges = next(forest.Forest(gold).best(gold.roots, margin=0))
+    _, edges = next(BestTrees(gold).best(gold.roots, margin=0))
     chosen = correct.entries[[leaf for _, rule, leaf, _ in gold.edges[edges] if rule == cky.LEAF]]
     gradient, edge_rows, edge_weights = np.zeros(scores.shape), list[Any](), list[Any]()
     gradient[tuple(chosen.T)] = settings.lexical_weight
@@ -126,9 +78,9 @@ def _learn(teacher: Teacher, squares: dict[str, np.ndarray], lesson: Lesson, bon
 
 
 def train_teacher(
-    teacher: Teacher, lessons: Sequence[Lesson], workdir: Workdir, folder: Path
+    teacher: Teacher, examples: Sequence[CorrectTrees], workdir: Workdir, folder: Path
 ) -> None:
-    """Trains in place. The first epoch follows the constructed trees, later ones the model."""
+    """Trains in place. The first epoch follows the induced trees, later ones the model."""
     settings, models = teacher.config.teacher, dict(teacher.models)
 
     def use(weights: dict[str, np.ndarray], **noise: Any) -> None:
@@ -138,10 +90,10 @@ def train_teacher(
 
     def epoch(state: Any, number: int, rng: np.random.Generator) -> tuple[Any, dict[str, float]]:
         total = 0.0
-        for index in progress(rng.permutation(len(lessons)), "teacher"):
+        for index in progress(rng.permutation(len(examples)), "teacher"):
             use(state[0], dropout=int(256 * settings.dropout), seed=int(rng.integers(1 << 60)))
-            total -= _learn(teacher, state[1], lessons[index], bonus=10.0 * (number == 0))
-        return state, {"loss": total / sum(len(lesson.sentence.tokens) for lesson in lessons)}
+            total -= _learn(teacher, state[1], examples[index], bonus=10.0 * (number == 0))
+        return state, {"loss": total / sum(len(own.sentence.tokens) for own in examples)}
 
     first = tuple({n: np.zeros_like(m.weights) for n, m in models.items()} for _ in range(2))
     state, _ = run_epochs(
@@ -151,6 +103,6 @@ def train_teacher(
         epochs=settings.epochs,
         seed=settings.seed,
         workdir=workdir,
-        folder=folder,
+        folder=folder / digest(teacher.inventory.vocabularies),  # Its weights are numbered by them.
     )
     use(state[0])

@@ -84,6 +84,8 @@ def _to_host(state: Any) -> dict[str, np.ndarray]:
 
 def _from_host(saved: Mapping[str, np.ndarray], like: State) -> State:
     def restore(array: np.ndarray, old: Any) -> Any:
+        if not _is_key(old) and np.shape(old) != array.shape:
+            raise CcgError("the checkpoint does not fit this run's network; use a new --workdir")
         if _is_key(old):
             return jax.random.wrap_key_data(jnp.asarray(array))
         if isinstance(old, jax.Array):

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -14,8 +15,11 @@ from ml_collections import ConfigDict
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from models.runtime.migrations import upgraded
+from training.core.fingerprint import code_digest
 
 CONFIG, METRICS, _LOCK = "config.json", "metrics.json", ".lock"
+_STAGES = ".stages.json"  # The folder of each stage that the run has used.
+_FORMER_NAMES = {"derivations": "lessons"}  # Of stages, under model format 2.
 
 
 def to_json(value: Any, indent: int | None = 1) -> str:
@@ -61,7 +65,21 @@ class Workdir:
             not (self.path / CONFIG).exists() and any(self.path.glob("[!.]*"))
         ):
             raise CcgError(f"{path} exists and is not a work directory; choose another --workdir")
+        if not (self.path / CONFIG).exists():
+            write_atomically(self.path / _STAGES, "{}")
         self.pin("config", config)
+
+    @property
+    def has_checkpoint(self) -> bool:
+        """Whether the run has trained for an epoch, not counting its cached stages."""
+        return any(self.path.glob("checkpoints/*/[0-9]*"))
+
+    def kept(self, name: str, make_fn: Callable[[], Any]) -> Any:
+        """A JSON value that the checkpoint's shapes depend on. A resumed run does not remake it."""
+        file = self.path / "checkpoints" / f"{name}.json"
+        if not (file.exists() and self.has_checkpoint):
+            write_atomically(file, json.dumps(make_fn()))
+        return json.loads(file.read_bytes())
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -95,17 +113,41 @@ class Workdir:
                 f"{self.path} holds a run with another {name} ({shown}); choose another --workdir"
             )
 
-    def stage(self, name: str, settings: Any, make: Callable[[Path], object]) -> Path:
-        """The folder of a cached stage, which `make` fills unless these settings already have.
+    def _stage_folder(self, name: str, settings: Any, module: str) -> Path:
+        """That of today's code, unless the run is resuming from a checkpoint of an earlier one."""
+        new, record = f"{name}-{digest(settings)}-{code_digest(module)}", self.path / _STAGES
+        # Runs of formats 1 and 2 kept no record, and named a stage after its settings alone.
+        used = json.loads(record.read_bytes()) if record.exists() else {"unrecorded": True}
+        former = f"{_FORMER_NAMES.get(name, name)}-{digest(settings)}"
+        old = used.get(name, former if "unrecorded" in used else new)
+        is_stopped = not (self.path / METRICS).exists() and any(
+            (self.cache / old).rglob("checkpoints")
+        )
+        if old != new and (self.cache / old).is_dir() and (self.has_checkpoint or is_stopped):
+            print(
+                f"{name}: keeping the stage that this run's checkpoint was trained on, although "
+                "the code has changed since; use a new --workdir to make it again",
+                file=sys.stderr,
+            )
+            new = old
+        write_atomically(record, json.dumps(used | {name: new}))
+        return self.cache / new
+
+    def stage(
+        self, name: str, settings: Any, make: Callable[[Path], object], module: str = ""
+    ) -> Path:
+        """The folder of a cached stage, which `make` fills unless this code and settings have.
 
         Args:
-          name: The stage's name.
-          settings: Everything that decides its result: config fields, the corpus's digest, and the
-            folder names of the stages that it reads.
+          name: The stage's name, which no other stage of the run has.
+          settings: Everything else that decides its result: config fields, the corpus's digest,
+            and the folder names of the stages that it reads.
           make: Writes the result into the given folder. After an interruption it gets the same
             folder again, so checkpoints kept there resume.
+          module: The module whose code, with all that it imports, makes the stage. By default,
+            that of `make`.
         """
-        folder = self.cache / f"{name}-{digest(settings)}"
+        folder = self._stage_folder(name, settings, module or make.__module__ or __name__)
         folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / _LOCK):  # Another run may be making it now.
             if not (finished := folder / "settings.json").exists():

@@ -1,6 +1,9 @@
-"""CONFGEN: the configurations and actions of a sentence's correct trees, and batches of them.
+"""CONFGEN (Misra and Artzi, 2016, section 4): the configurations that build a correct tree.
 
-Axes: N decisions, each a row of integers.
+A *decision* is a configuration, as the scorer sees it, with the action to take there. Each is a row
+of integers, and a tree is a list of such rows.
+
+Axes: N decisions.
 """
 
 import itertools
@@ -9,17 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccg.lexicon import Entry
 from ccg.search.shift_reduce.transitions import SHIFT, TREE_FIELDS, VISIBLE, Frontier
-from ccg.search.tables import steps_of
-from ccg.semantics.grammar import FIRST_UNARY, Action
+from ccg.semantics.grammar import Action, replay
 from ccg.semantics.inventory import Inventory
-from ccg.semantics.proposals import Fields
-from ccg.semantics.signs import NONE, RULES_PER_PAIR
+from ccg.semantics.proposals import Fields, Proposed
+from ccg.semantics.signs import NONE
 from models.shift_reduce.form_embedding import NO_MEANING, MeaningGraph
-from models.stage_one import Proposed
-from training.amr.answers import NO_ANSWERS
-from training.amr.induction.derive import find_proposal
+from training.shift_reduce.examples import NO_TARGETS, place
 
 _TREES = len(TREE_FIELDS) + 1  # The frontier's fields of a tree, then its meaning's node.
 _ACTION = _TREES * VISIBLE + 3
@@ -52,17 +51,21 @@ class Decisions(NamedTuple):
         return cls(Frontier(*trees, position, remaining, after_unary > 0), nodes, *chosen)  # type: ignore[call-arg]
 
 
-class Forest(NamedTuple):
-    """A sentence's distinct decisions [N, columns], and each of its trees as indices of them.
+class Configurations(NamedTuple):
+    """A sentence's correct trees as decisions.
 
-    `actions` has the same trees as they were given. `answers` are a joint model's, for stage two.
+    Attributes:
+      actions: The trees as they were given.
+      decisions: [N, columns] The distinct decisions of all of them.
+      trees: For each tree, the indices of its decisions.
+      targets: As in `Example`.
     """
 
     sentence: Proposed
     actions: Sequence[Sequence[Action]]
     decisions: np.ndarray
     trees: list[np.ndarray]
-    answers: np.ndarray = NO_ANSWERS
+    targets: np.ndarray = NO_TARGETS
 
 
 class _Tree(NamedTuple):
@@ -75,52 +78,47 @@ class _Tree(NamedTuple):
     meaning: int = 0
 
 
-def generate(
+def confgen(
     sentence: Proposed,
     trees: Sequence[Sequence[Action]],
     inventory: Inventory,
     graph: MeaningGraph | None = None,
-) -> Forest:
-    """The decisions that build each tree. Trees share those that a scorer cannot tell apart."""
-    tables, numbers, found = inventory.tables, dict[tuple[int, ...], int](), []
+) -> Configurations:
+    """The decisions that build each tree. Trees share those that a scorer cannot tell apart.
+
+    Given a `graph`, each decision also names the logical forms of its trees there.
+    """
+    numbers, found = dict[tuple[int, ...], int](), []
     for actions in trees:
-        stack, at, after_unary, own = [_Tree()] * VISIBLE, 0, False, []
-        for action in actions:
-            columns = list(zip(*stack[: -VISIBLE - 1 : -1], strict=True))[:_TREES]
+        steps, proposals = zip(*place(replay(actions), sentence), strict=True)
+        numbered = inventory.look_up(steps)
+        assert numbered is not None, "a correct tree must be one that the search can find"
+        made, own = [_Tree()] * (len(steps) + 1), []  # The last stands for no tree.
+        top = second = third = -1
+        at, after_unary = 0, False
+        for (action, start, end, left, right, below), proposal, (sign, choice, from_right) in zip(
+            steps, proposals, numbered, strict=True
+        ):
+            columns = list(zip(made[top], made[second], made[third], strict=True))[:_TREES]
             seen = *itertools.chain(*columns), at, len(sentence.tokens) - at, after_unary
-            after_unary = not isinstance(action, Entry) and action >= FIRST_UNARY
-            if isinstance(action, Entry):
-                proposal = find_proposal(sentence, at, action.lexeme)
-                assert proposal is not None
-                fields = Fields(*sentence.fields[at, proposal].tolist())
-                chosen = SHIFT, proposal, inventory.template_ids[action.template]
-                new = _Tree(
-                    tables.lexical.item(chosen[2], fields.attribute), at, fields.concept, 0, at
-                )
-                at += fields.length
-            elif after_unary:
-                left, right = _Tree(), stack.pop()
-                chosen = RULES_PER_PAIR + action - FIRST_UNARY, 0, 0
-                new = right._replace(sign=tables.unary.item(right.sign, action - FIRST_UNARY))
-            else:
-                right, left = stack.pop(), stack.pop()
-                steps = steps_of(tables.rules, left.sign, right.sign)
-                chosen = [rule for _, rule, _ in steps].index(action), 0, 0
-                sign, _, from_right = steps[chosen[0]]
-                head, other = (right, left) if from_right else (left, right)
-                new = _Tree(sign, head.head, head.concept, other.concept, left.start)
-            if graph is not None:
-                if isinstance(action, Entry):
-                    meaning = graph.shift(action)
-                else:
-                    meaning = graph.reduce(
-                        action, inventory.signs[new.sign], left.meaning, right.meaning
-                    )
-                new = new._replace(node=graph.meanings[meaning].node, meaning=meaning)
-            stack.append(new)
+            chosen = (SHIFT, proposal, choice) if right < 0 else (choice, 0, 0)
             own.append(numbers.setdefault((*seen, *chosen), len(numbers)))
+            if right < 0:
+                concept = Fields(*sentence.fields[start, proposal].tolist()).concept
+                new = _Tree(sign, start, concept, 0, start)
+            elif left < 0:
+                new = made[right]._replace(sign=sign)
+            else:
+                head, other = (made[right], made[left]) if from_right else (made[left], made[right])
+                new = _Tree(sign, head.head, head.concept, other.concept, start)
+            if graph is not None:
+                children = inventory.signs[sign], made[left].meaning, made[right].meaning
+                meaning = graph.shift(action) if right < 0 else graph.reduce(action, *children)
+                new = new._replace(node=graph.meanings[meaning].node, meaning=meaning)
+            top, second, third = top + 1, below, steps[below].below if below >= 0 else -1
+            made[top], at, after_unary = new, end, left < 0 <= right
         found.append(np.array(own))
-    return Forest(sentence, trees, np.array(list(numbers), np.int32), found)
+    return Configurations(sentence, trees, np.array(list(numbers), np.int32), found)
 
 
 def join(decisions: Sequence[np.ndarray], origins: Sequence[int]) -> np.ndarray:

@@ -16,8 +16,9 @@ from ccg.semantics.proposals import MAX_NAME_TOKENS
 from ccg.semantics.signs import ROOT, RULES_PER_PAIR
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
+from models.shift_reduce.context import Context, Tokens
 from models.shift_reduce.lexical import Entries, unpack_fields
-from models.shift_reduce.network import Context, Network, Tokens
+from models.shift_reduce.network import Network
 from training.shift_reduce.confgen import Decisions
 
 

@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccg.lexicon import Entry
-from ccg.semantics.grammar import FIRST_UNARY, Action
+from ccg.semantics.grammar import Action, replay
 from ccg.semantics.inventory import Inventory
-from models.stage_one import Proposed
+from ccg.semantics.proposals import Proposed
 
 MAX_TOKENS = 60  # A swap may not make a longer sentence.
 
 
 class Parsed(NamedTuple):
+    """A sentence with one derivation, or with a stack of them."""
+
     sentence: Proposed
     actions: Sequence[Action]
 
@@ -34,27 +36,20 @@ class _Subtree(NamedTuple):
 
 def _subtrees(parsed: Parsed, inventory: Inventory) -> list[tuple[tuple, _Subtree]]:
     """The phrases and words of a derivation, each with what a replacement must share with it."""
-    found, end = [], 0
-    stack: list[tuple[int, int, Entry]] = []  # A tree's first action, first token and head entry.
-    signs = inventory.grammar.signs(parsed.actions)
-    for step, (action, (sign, head)) in enumerate(zip(parsed.actions, signs, strict=True)):
-        if isinstance(action, Entry):
-            stack.append((step, end, action))
-            end += len(action.lexeme.tokens)
-        elif action < FIRST_UNARY:
-            right, left = stack.pop(), stack.pop()
-            stack.append((*left[:2], (left, right)[head][2]))
-        first, start, entry = stack[-1]
+    found, tokens = [], parsed.sentence.tokens
+    heads: list[tuple[int, Entry]] = []  # For each step, its tree's first action and head entry.
+    for step, (sign, head) in zip(
+        replay(parsed.actions), inventory.grammar.signs(parsed.actions), strict=True
+    ):
+        children = [heads[child] for child in (step.left, step.right) if child >= 0]
+        first, entry = (
+            (children[0][0], children[head][1]) if children else (len(heads), step.action)
+        )
+        heads.append((first, entry))
         if entry.lexeme.filler is not None and sign.category is not inventory.grammar.root:
-            is_changed = not isinstance(action, Entry) and action >= FIRST_UNARY
-            key = (
-                sign,
-                is_changed,
-                entry.template,
-                start == 0,
-                parsed.sentence.tokens[end - 1].isalnum(),
-            )
-            found.append((key, _Subtree(parsed, slice(first, step + 1), slice(start, end))))
+            edges = step.start == 0, tokens[step.end - 1].isalnum()
+            subtree = _Subtree(parsed, slice(first, len(heads)), slice(step.start, step.end))
+            found.append(((sign, len(children) == 1, entry.template, edges), subtree))
     return found
 
 

@@ -17,18 +17,18 @@ from models.shift_reduce.action_features import (
     unary_features,
 )
 from models.shift_reduce.lexical import unpack_fields
-from training.shift_reduce.confgen import Decisions, Forest, join
+from training.shift_reduce.confgen import Configurations, Decisions, join
 
 
 def seen_features(
-    constants: Constants, forests: Sequence[Forest], groups: Sequence[str]
+    constants: Constants, examples: Sequence[Configurations], groups: Sequence[str]
 ) -> dict[str, np.ndarray]:
     """For each group, the sorted keys of the features of the actions in some trees."""
-    sentences = [forest.sentence for forest in forests]
+    sentences = [example.sentence for example in examples]
     origins = np.cumsum([0] + [len(sentence.tags) + 1 for sentence in sentences])[:-1].tolist()
     tags = np.concatenate([[*sentence.tags, 0] for sentence in sentences])
     proposals = np.concatenate([np.pad(s.fields, ((0, 1), (0, 0), (0, 0))) for s in sentences])
-    decisions = Decisions.unpack(join([forest.decisions for forest in forests], origins))
+    decisions = Decisions.unpack(join([example.decisions for example in examples], origins))
     frontier, _, action, proposal, template = decisions
     fields = unpack_fields(proposals[frontier.position, proposal][:, None])
 

@@ -18,16 +18,15 @@ from ccg.errors import CcgError
 from ccg.formats.auto import format_auto
 from ccg.search.astar.agenda import Supertags, starts
 from ccg.search.astar.rule_table import RuleTable
-from ccg.search.astar.violations import GOLD, ViolationSearch
+from ccg.search.astar.violations import GOLD
 from ccg.syntax.grammar import CCGBANK, Grammar
 from ccg.textio import write_atomically
-from models.astar.parser import SyntaxParser, check_search
+from models.astar.parser import SyntaxParser
 from models.astar.tagger import Tagger, Tagging
-from models.astar.tree_lstm import CONTEXTS
 from models.runtime.storage import ModelFolder, save_model
 from training.astar.oracle import Oracle, gold_steps
 from training.astar.violations import train_global
-from training.core.loop import make_optimizer, progress, report
+from training.core.loop import progress, report
 from training.core.workdir import Workdir
 from training.syntax.corpora import Corpus, Example, Tagged, load_corpus
 from training.syntax.embeddings import read_embeddings
@@ -39,8 +38,6 @@ ARRAYS = "arrays.safetensors"
 
 def make_grammar(config: ConfigDict, train: Sequence[Example]) -> Grammar:
     """The grammar that the config's `grammar` section asks for."""
-    if config.rules not in ("treebank", "paper"):
-        raise CcgError(f"grammar.rules must be treebank or paper, not {config.rules!r}")
     trees = (example.derivation for example in train)
     found = Grammar.induce(trees, min_count=config.min_rule_count, seen=config.seen)
     if config.rules == "treebank":
@@ -129,24 +126,8 @@ class Stages:
         return np.split(arrays["steps"].view(GOLD), arrays["starts"][1:-1])
 
 
-def _check(config: ConfigDict) -> None:
-    """Refuses now what would otherwise fail after the tagger has trained."""
-    check_search(config.search)
-    ViolationSearch(config.train.violations)
-    make_optimizer(config.train, 1)
-    if config.global_model.context not in CONTEXTS:
-        raise CcgError(f"global_model.context must be one of {', '.join(CONTEXTS)}")
-    if min(config.tagger.epochs, config.tagger.batch_rows, config.train.batch_tokens) < 1:
-        raise CcgError("tagger.epochs, tagger.batch_rows and train.batch_tokens must be positive")
-    if config.train.epochs < 0 or config.train.max_forest < 1 or not 0 <= config.train.average < 1:
-        raise CcgError("train needs epochs >= 0, max_forest >= 1 and 0 <= average < 1")
-    if config.jackknife.folds and (config.jackknife.folds < 2 or config.jackknife.epochs < 1):
-        raise CcgError("jackknife needs no folds, or at least two folds and one epoch")
-
-
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     """Trains, saves the model in the work directory, and returns its scores."""
-    _check(config)
     return train_with(Stages(config, load_corpus(config.corpus, config.path), workdir))
 
 

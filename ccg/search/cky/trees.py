@@ -12,8 +12,8 @@ from ccg.search.cky.chart import END, LEAF, LEFT, PARENT, RIGHT, RULE, START, Ch
 _Stack = tuple[int, "_Stack"] | None  # A linked list, which partial trees share.
 
 
-class Forest:
-    """A chart with each item's edges in order of how much they lose against its best."""
+class BestTrees:
+    """Lists a chart's trees, best first, by trying each item's edges in order of their loss."""
 
     def __init__(self, chart: Chart):
         self.chart = chart
@@ -22,8 +22,8 @@ class Forest:
         below = (
             best[np.where(rules == LEAF, -1, chart.edges[:, LEFT])] + best[chart.edges[:, RIGHT]]
         )
-        self._regrets = np.round(best[parents] - chart.scores - below, 6).clip(0)
-        self._order = np.lexsort((self._regrets, parents))
+        self._losses = np.round(best[parents] - chart.scores - below, 6).clip(0)
+        self._order = np.lexsort((self._losses, parents))
         self._firsts = np.searchsorted(parents[self._order], np.arange(len(best)))
 
     def _expand(self, edge: int, pending: _Stack) -> _Stack:
@@ -58,7 +58,7 @@ class Forest:
                 item, pending = pending
                 edge, *others = self._order[self._firsts[item] : self._firsts[item + 1]].tolist()
                 for other in others:
-                    if (lost := loss + self._regrets[other]) > margin:
+                    if (lost := loss + self._losses[other]) > margin:
                         break
                     heapq.heappush(
                         heap, (lost, tie(), self._expand(other, pending), (other, chosen))

@@ -96,6 +96,12 @@ def test_alternatives_are_ordered(parser):
     assert len(scores) > 1 and scores == sorted(scores, reverse=True) and scores[0] <= 0
 
 
+@pytest.mark.parametrize("field", ["entries", "temperature", "lexemes", "trees", "beam", "bean"])
+def test_a_search_that_cannot_work_is_refused(parser, field):
+    with pytest.raises(ccg.CcgError, match=field):
+        parser.with_search(**{field: 0})
+
+
 def test_an_ensemble_averages_probabilities(parser, teacher):
     def probability(model):
         return math.exp(model.parse(["The boy sleeps."])[0].score)

@@ -15,8 +15,8 @@ import jax, numpy as np
 import ccg
 from ccg.search.astar.rule_table import RuleTable
 from models.astar.parser import SyntaxParser
-from training.amr.corpora.named import load_corpus
-from training.amr.joint import joint_trainer
+from training.amr.train import TrainableAmr
+from training.shift_reduce.algorithm_1 import Trainer
 from training.run import load_config
 from training.syntax import corpora
 from training.syntax.train import Stages, make_grammar
@@ -26,9 +26,11 @@ from training.core.workdir import Workdir
 fields = "encoder.layers=0 encoder.dropout=0. encoder.word_dropout=0. dropout=0. "
 fields += "concept_dropout=0. score_dropout=0."
 config = load_config("sr_amr:joint", [f"--config.network.{field}" for field in fields.split()])
-corpus, workdir = load_corpus(config), Workdir(tempfile.mkdtemp(dir=sys.argv[2]), config)
-trainer = joint_trainer(corpus, config, workdir)
-state, losses = trainer.epoch(trainer.first_state, 0, np.random.default_rng(0))
+task = TrainableAmr.for_config(config)
+corpus, workdir = task.load_corpus(config), Workdir(tempfile.mkdtemp(dir=sys.argv[2]), config)
+source = task.supervise(corpus, config, workdir)
+trainer = Trainer(source.data, config, workdir, source.extras)
+state, losses = trainer.epoch(trainer.updater.first_state, 0, np.random.default_rng(0))
 
 config = load_config("astar_ccg")
 config.tagger.update(epochs=2, batch_rows=8)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ccg.amr.proposals import WordTable
+from ccg.amr.task import AmrTask
 from ccg.lexicon import Entry
 from ccg.semantics.grammar import FIRST_UNARY
 from ccg.terms import AND, Constant, Lambda, Variable
@@ -13,8 +14,8 @@ from models.shift_reduce.form_embedding import (
     embed,
 )
 from training.amr.corpora.named import SAMPLE, read_pairs
-from training.amr.induction.derive import collect, derive
-from training.amr.induction.phrases import Change, Leaf
+from training.amr.induction.derive import derive
+from training.shift_reduce.examples import build_inventory
 
 SIZE = 4
 
@@ -23,18 +24,11 @@ SIZE = 4
 def embedded():
     """A graph, weights, and each step's node and logical form in some derivations."""
     derived = derive(read_pairs(SAMPLE)[::9], WordTable(), 2)
-    inventory = collect(derived, WordTable())
+    inventory = build_inventory(AmrTask(WordTable()), [one.as_example() for one in derived])
     grammar, names = inventory.grammar, inventory.vocabularies.symbols
     graph, steps = MeaningGraph(grammar, names), []
     for one in derived:
-        actions = [
-            s.entry
-            if isinstance(s, Leaf)
-            else FIRST_UNARY + grammar.unary_rules.index(s.rule)
-            if isinstance(s, Change)
-            else s
-            for s in one.steps
-        ]
+        actions = grammar.actions(*one.as_example().trees)
         stack, tree = [], grammar.derivation(actions, one.gold.sentence.tokens)
         for action, (sign, _), step in zip(
             actions, grammar.signs(actions), tree.steps(), strict=True

@@ -8,14 +8,17 @@ from ml_collections import ConfigDict
 from ccg.amr.graph import identity
 from ccg.amr.logical_form import head_of
 from ccg.amr.proposals import WordTable
+from ccg.amr.task import AmrTask
 from ccg.lexicon import Entry, Lexicon
 from configs.sr_amr import get_config
 from models.cky.teacher import Teacher
 from training.amr.corpora.named import load_corpus
 from training.amr.corpora.word_lists import load_word_table
-from training.amr.induction.derive import collect, derive
+from training.amr.induction.derive import derive
 from training.amr.metrics import ceilings
-from training.cky.teacher import best_correct_trees, prepare_lessons
+from training.amr.with_teacher import constrain
+from training.cky.genmaxcky import genmaxcky
+from training.shift_reduce.examples import build_inventory
 from training.shift_reduce.recombination import Parsed, recombine
 
 
@@ -28,13 +31,13 @@ def untrained(corpus, table, **teacher_settings):
         for one in derive(load_corpus(ConfigDict({"corpus": corpus})).train, table, 8)
         if one.steps
     ]
-    teacher = Teacher(collect(derived, table), config)
-    lessons = prepare_lessons(derived, teacher)
+    teacher = Teacher(build_inventory(AmrTask(table), [d.as_example() for d in derived]), config)
+    correct = constrain(teacher, derived)
     return (
         derived,
         teacher,
-        lessons,
-        [best_correct_trees(teacher, one, random.Random(0)) for one in lessons],
+        correct,
+        [genmaxcky(teacher, one, random.Random(0)) for one in correct],
     )
 
 
@@ -58,8 +61,8 @@ def test_correct_trees_are_distinct_capped_and_have_one_form(sample):
 
 
 def test_ties_are_sampled(sample):
-    _, teacher, lessons, trees = sample
-    again = [best_correct_trees(teacher, one, random.Random(1)) for one in lessons[:60]]
+    _, teacher, correct, trees = sample
+    again = [genmaxcky(teacher, one, random.Random(1)) for one in correct[:60]]
     assert again != trees[:60]
 
 
@@ -71,11 +74,9 @@ def test_the_lexicon_is_made_of_short_entries_and_reads_back_from_text(sample):
 
 
 def test_a_recombined_sentence_is_a_derivation_of_its_words(sample):
-    _, teacher, lessons, trees = sample
+    _, teacher, correct, trees = sample
     old = [
-        Parsed(lesson.sentence, own[0].actions)
-        for lesson, own in zip(lessons, trees, strict=True)
-        if own
+        Parsed(one.sentence, own[0].actions) for one, own in zip(correct, trees, strict=True) if own
     ]
     new = recombine(old, teacher.inventory, 2.0, np.random.default_rng(0))
     assert (

@@ -1,8 +1,11 @@
+import importlib
+
 import numpy as np
 import pytest
 from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
+from training.core import fingerprint
 from training.core.workdir import Workdir
 
 
@@ -53,6 +56,33 @@ def test_runs_share_a_stage_only_under_the_same_settings(tmp_path):
     assert second.stage("lexicon", ConfigDict({"size": 1}), made.append) == folder
     other = second.stage("lexicon", {"size": 2}, made.append)
     assert made == [folder, other] and folder != other
+
+
+def test_edited_code_makes_a_new_stage_unless_a_checkpoint_needs_the_old(tmp_path, monkeypatch):
+    def stage(run, version):
+        (tmp_path / "my_aligner.py").write_text(f"VERSION = {version}")
+        fingerprint.code_digest.cache_clear()
+        workdir = Workdir(tmp_path / run, config(), tmp_path / "cache")
+        return workdir.stage("lexicon", {}, id, importlib.import_module("my_aligner").__name__)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    first = stage("trained", 1)
+    assert stage("untrained", 1) == first
+    (tmp_path / "trained/checkpoints/parser/3").mkdir(parents=True)
+    assert stage("trained", 2) == first != stage("untrained", 2) == stage("new", 2)
+
+
+def test_a_stages_code_is_all_that_its_module_imports():
+    importlib.import_module("training.amr.train")
+    names = {file.name for file in fingerprint.source_files("training.amr.train")}
+    assert {"aligner.py", "tokenizer.py", "chart.py"} <= names and "sweep.py" not in names
+
+
+def test_a_resumed_run_keeps_its_vocabulary(tmp_path):
+    workdir = Workdir(tmp_path, config())
+    assert [workdir.kept("words", lambda n=n: [n]) for n in (1, 2)] == [[1], [2]]
+    (tmp_path / "checkpoints/parser/1").mkdir(parents=True)
+    assert workdir.kept("words", lambda: [3]) == [2]
 
 
 def test_tensorboard_reads_the_metrics(tmp_path):

@@ -6,8 +6,10 @@ import pytest
 
 from ccg.categories import parse_category
 from ccg.derivation import branch, leaf
-from models.stage_one import Proposed
-from training.shift_reduce.partial import Piece, agreeing, select, synthetic_sentences
+from ccg.semantics.proposals import Proposed
+from training.amr.syntax_filter import agreeing
+from training.shift_reduce.examples import Piece
+from training.shift_reduce.partial import select, synthetic_sentences
 
 
 def piece(start, end, category="NP", score=0.0):

@@ -7,7 +7,6 @@ attachment. Every tree in the constrained chart therefore has the same underspec
 
 import collections
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,31 +14,37 @@ from ccg.amr.grammar import Description, describe
 from ccg.categories import FORWARD, Functor
 from ccg.lexicon import Template
 from ccg.search.cky import chart as cky
-from ccg.semantics.grammar import UnaryRule
+from ccg.semantics.grammar import UnaryRule, replay
 from ccg.semantics.inventory import Inventory
-from ccg.semantics.proposals import SLOT_TYPES, Fields
-from models.cky.teacher import Rows
-from models.stage_one import Proposed
-from training.amr.induction.derive import Derived, find_proposal
-from training.amr.induction.phrases import Change, Leaf
+from ccg.semantics.proposals import SLOT_TYPES, Fields, Proposed
+from models.cky.teacher import Teacher
+from training.amr.induction.derive import Derived
+from training.amr.induction.phrases import Change
+from training.cky.genmaxcky import CorrectTrees
 
 
-class Correct(NamedTuple):
-    """What a sentence's constrained chart is made from.
+class ConstrainedTrees(CorrectTrees):
+    """A sentence's correct trees, as the CKY search finds them under a constraint.
 
     Attributes:
-      entries: [L, 2] A row of the sentence's `Rows`, and a template.
-      wants: [L] As in `cky.Leaves`.
+      wants: [L] For each entry, as in `cky.Leaves`.
       misses: [L] How far each is from the constructed entry; 0 if it means the same.
       constructed: [L] Whether it is the constructed entry.
       constraint: Its `bonus` is 1 over the spans of the constructed derivation.
     """
 
-    entries: np.ndarray
     wants: np.ndarray
     misses: np.ndarray
     constructed: np.ndarray
     constraint: cky.Constraint
+
+    def chart(
+        self, teacher: Teacher, scores: np.ndarray, bonus: float = 0.0
+    ) -> tuple[cky.Leaves, cky.Chart]:
+        leaves = teacher.leaves(self.rows, self.entries, scores + bonus * self.constructed)
+        leaves.items[:, cky.WANTS] = self.wants
+        constraint = self.constraint._replace(bonus=bonus * self.constraint.bonus)
+        return leaves, teacher.chart(leaves, constraint)
 
 
 def _frame(template: Template) -> tuple:
@@ -79,15 +84,16 @@ class Constrainer:
         return [(number, distance) for number, distance in found if distance <= tolerance]
 
     def __call__(
-        self, derived: Derived, sentence: Proposed, rows: Rows, tolerance: int = 0
-    ) -> Correct:
+        self, derived: Derived, sentence: Proposed, tolerance: int = 0
+    ) -> ConstrainedTrees:
         """With a `tolerance`, entries that are that near the right ones are allowed too."""
-        row_of = {(at, number): row for row, (at, number) in enumerate(rows.where.tolist())}
+        trees = ConstrainedTrees(sentence, self.inventory)
+        row_of = trees.row_numbers()
         slot_types = sentence.fields[..., Fields._fields.index("slot_type")]
         found = []
         for at, (lexeme, template), wants, *_ in derived.leaves:
             packed = sum(word + 1 << 8 * n for n, word in enumerate(wants))
-            number, wrong = find_proposal(sentence, at, lexeme), 0
+            number, wrong = sentence.find(at, lexeme), 0
             if number is None:  # The lexicon has no such lexeme: any other of its type will do.
                 same = slot_types[at, : len(sentence.proposals[at])] == SLOT_TYPES.index(
                     template.slot_type
@@ -99,23 +105,20 @@ class Constrainer:
                 is_own = self.inventory.templates[other] == template
                 found.append((row_of[at, number], other, packed, distance + wrong, is_own))
         table = np.array(found, np.int64).reshape(-1, 5)
-        constraint = self._constraint(derived, len(sentence.tokens), tolerance)
-        return Correct(table[:, :2], table[:, 2].copy(), table[:, 3], table[:, 4] > 0, constraint)
+        trees.entries, trees.wants = table[:, :2], table[:, 2].copy()
+        trees.misses, trees.constructed = table[:, 3], table[:, 4] > 0
+        trees.constraint = self._constraint(derived, len(sentence.tokens), tolerance)
+        return trees
 
     def _constraint(self, derived: Derived, length: int, tolerance: int) -> cky.Constraint:
         rules = self.inventory.grammar.unary_rules
         constraint = cky.Constraint.free(length, self.inventory.tables)
         constraint.unary[:, [isinstance(rule.target, Functor) for rule in rules]] = -1
         constraint.coordinator[:] = -1
-        stack: list[tuple[int, int]] = []
-        for step in derived.steps:
-            if isinstance(step, Leaf):
-                stack.append((step.start, step.start + len(step.entry.lexeme.tokens)))
-            elif not isinstance(step, Change):
-                (_, end), (start, _) = stack.pop(), stack.pop()
-                stack.append((start, end))
-                constraint.bonus[start, end] = 1.0
-            elif step.wants >= 0:
+        for step, replayed in zip(derived.steps, replay(*derived.as_example().trees), strict=True):
+            if replayed.left >= 0:
+                constraint.bonus[replayed.start, replayed.end] = 1.0
+            elif isinstance(step, Change) and step.wants >= 0:
                 own = _as_template(step.rule)
                 options = [
                     (_distance(describe(own), describe(_as_template(rule))), number)

@@ -1,6 +1,7 @@
 """How much of the gold graphs the grammar and the lexicon can reach, with a perfect scorer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import penman
@@ -8,13 +9,13 @@ import penman
 from ccg.amr.graph import EMPTY, Node
 from ccg.amr.recovery import recover
 from ccg.amr.resolution import resolve
+from ccg.amr.task import GraphAnalysis
 from ccg.errors import FormatError
 from ccg.search.cky import chart as cky
-from ccg.search.cky import trees as forest
+from ccg.search.cky.trees import BestTrees
 from ccg.semantics.inventory import SKIP_TEMPLATE
-from models.amr.parser import GraphAnalysis
-from models.cky.teacher import Rows, Teacher
-from models.stage_one import Hypothesis, Proposed
+from ccg.semantics.task import Hypothesis
+from models.cky.teacher import Teacher
 from training.amr.alignment.oracle import gold_resolution
 from training.amr.induction.constraint import Constrainer
 from training.amr.induction.derive import Derived
@@ -31,9 +32,8 @@ def nearest_trees(teacher: Teacher, derived: Sequence[Derived]) -> list[Hypothes
         if not one.steps:
             found.append(None)
             continue
-        sentence = Proposed.of(one.gold.sentence, teacher.inventory.proposer)
-        rows = Rows.of(sentence)
-        correct = constrain(one, sentence, rows, _TOLERANCE)
+        correct = constrain(one, teacher.inventory.propose(one.gold.sentence), _TOLERANCE)
+        sentence, rows = correct.sentence, correct.rows
         (firsts,) = np.nonzero(rows.where[:, 1] == 0)
         entries = np.vstack(
             [correct.entries, np.column_stack([firsts, 0 * firsts + SKIP_TEMPLATE])]
@@ -42,14 +42,14 @@ def nearest_trees(teacher: Teacher, derived: Sequence[Derived]) -> list[Hypothes
         leaves = teacher.leaves(rows, entries, -_MISS * misses)
         leaves.items[: len(correct.wants), cky.WANTS] = correct.wants
         chart = teacher.chart(leaves, correct.constraint)
-        tree = forest.Forest(chart).fragments(len(firsts), 2 * _MISS)
+        tree = BestTrees(chart).fragments(len(firsts), 2 * _MISS)
         found.append(teacher.hypothesis(sentence, rows, entries, chart, *tree))
     return found
 
 
 def underspecified(teacher: Teacher, tree: Hypothesis | None) -> Node | None:
     """A tree's graph, before stage two."""
-    grammar = teacher.inventory.grammar
+    grammar: Any = teacher.inventory.grammar
     return tree and recover(grammar, grammar.graphs(tree.actions, tree.signs), conjoin=False)
 
 

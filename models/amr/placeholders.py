@@ -1,6 +1,16 @@
-"""The decisions that stage one leaves open, as rows of integers that a scorer can read.
+"""Finds what stage one leaves open in a graph, and describes each choice to stage two's scorers.
 
-A row has `ATOMS` hashes, whose meaning depends on its kind; then its `Kind`; then three tokens.
+There are three kinds of placeholder: an edge's role, a name's type, and the node that a reference
+or a pronoun stands for. Each is described by a row of integers, and each candidate node by a row
+of its own. A row has `ATOMS` hashed features, whose meaning depends on its kind; then its `Kind`;
+then the three tokens whose vectors a neural scorer reads.
+
+>>> from ccg.amr.graph import Edge, Node
+>>> top = Node("sleep-01", [Edge("REL", Node("cat"), token=1)])
+>>> top.start, top.edges[0].target.start = 1, 0
+>>> found = PlaceholderFinder({}, joint=True)(top, ["Cats", "sleep"])
+>>> [edge.role for _, edge in found.edges], as_rows(found.edge_rows)[:, TOKENS].tolist()
+(['REL'], [[1, 0, 0]])
 """
 
 import enum
@@ -53,7 +63,7 @@ _SIGNED = _SIZES + [-size for size in _SIZES[:0:-1]]  # A gap's size in classes,
 Row = tuple[int, ...]
 
 
-class Questions(NamedTuple):
+class Placeholders(NamedTuple):
     """The open decisions of one graph, with a row for each edge, each option and each name.
 
     Attributes:
@@ -109,12 +119,12 @@ def _core_roles(node: Node) -> int:
     return bits
 
 
-class Asker:
+class PlaceholderFinder:
     """Finds the open decisions of graphs.
 
     Args:
       frames: The roles of each frame.
-      joint: Ask as a joint model does.
+      joint: Describe them for a joint model, in which `ARG0` and `ARG1` are open too.
     """
 
     def __init__(self, frames: Mapping[str, int], *, joint: bool):
@@ -155,9 +165,11 @@ class Asker:
                     pending.append((edge.target, node, self._role(node, edge), atoms[0], path))
         return places
 
-    def __call__(self, root: Node, tokens: Sequence[str], *, every_edge: bool = False) -> Questions:
-        """What is open in a graph. `every_edge` asks instead as if no rule had made its edges."""
-        found, places = Questions([], [], [], [], [], []), self._places(root, tokens)
+    def __call__(
+        self, root: Node, tokens: Sequence[str], *, every_edge: bool = False
+    ) -> Placeholders:
+        """What is open in a graph. With `every_edge`: its edges, as if recovery made them."""
+        found, places = Placeholders([], [], [], [], [], []), self._places(root, tokens)
         words = [atom(token.lower()) for token in tokens] + [0]
         alike: dict[str, list[Node]] = {}
         queries: list[tuple[Edge | Node, Node, list[Node]]] = []
@@ -185,7 +197,7 @@ class Asker:
         for query, node, same in () if every_edge else queries:
             may_repeat = len(same) > 1 and node.concept != SENTENCES
             if query is not node or may_repeat or node.concept in _PRONOUNS:
-                self._ask_link(found, query, node, same, places)
+                self._add_link(found, query, node, same, places)
         return found
 
     def _name_row(self, node: Node, name: str, places: dict[Node, _Place], words: list[int]) -> Row:
@@ -228,9 +240,9 @@ class Asker:
             token if maker == 3 else max(first - 1, 0),
         )
 
-    def _ask_link(
+    def _add_link(
         self,
-        found: Questions,
+        found: Placeholders,
         query: Edge | Node,
         node: Node,
         same: list[Node],

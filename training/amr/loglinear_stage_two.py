@@ -7,12 +7,12 @@ from ml_collections import ConfigDict
 
 from ccg.amr.graph import Node
 from ccg.search.cky import loglinear
-from models.amr.decisions import as_rows
 from models.amr.loglinear_stage_two import LogLinearStageTwo
+from models.amr.placeholders import as_rows
 from models.amr.stage_two import normalize_groups
 from training.amr.alignment.gold import Gold
 from training.amr.alignment.oracle import gold_resolution
-from training.amr.answers import right_options
+from training.amr.stage_two_loss import right_options
 from training.core.loop import progress
 
 
@@ -24,7 +24,7 @@ def train_stage_two(
     roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for r in resolutions)))
     model, role_data, link_data = LogLinearStageTwo(roles, frames), [], []
     for (root, gold), resolution in zip(forms, resolutions, strict=True):
-        asked = model.ask(root, gold.sentence.tokens)
+        asked = model.find(root, gold.sentence.tokens)
         edges = zip(asked.edges, asked.edge_rows, strict=True)
         known = [
             (row, resolution.roles[edge]) for (_, edge), row in edges if edge in resolution.roles

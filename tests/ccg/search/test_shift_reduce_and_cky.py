@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 
 from ccg.amr.grammar import AmrGrammar
+from ccg.categories import Atom
 from ccg.lexicon import parse_entry
 from ccg.search.cky import chart as cky
 from ccg.search.cky import loglinear
-from ccg.search.cky import trees as forest
+from ccg.search.cky.trees import BestTrees
 from ccg.search.shift_reduce import beam
 from ccg.search.shift_reduce.transitions import SHIFT, Candidates, binary_options, log_probabilities
-from ccg.semantics.grammar import FIRST_UNARY, Sign, UnaryRule, combine
+from ccg.semantics.grammar import FIRST_UNARY, Grammar, Sign, UnaryRule, combine
 from ccg.semantics.signs import ATTRIBUTES, ROOT, compile_rules
 
 ROLE, A = ":<e,<e,t>>", "a:<id,<<e,t>,e>> na:id"
@@ -133,6 +134,35 @@ def actions_of(words, path):
     return actions
 
 
+@pytest.mark.parametrize("commutes", [False, True])
+def test_the_beam_merges_two_orders_of_modifiers_only_if_they_commute(commutes):
+    class Logic(Grammar):
+        root, atom_types = Atom("A", ""), {"S": "t", "A": "t"}
+
+        def commutes(self, sign):
+            return commutes
+
+        def passes(self, template):
+            return template.category.arity
+
+    lines = "not :- S/S : not:<t,t>", "rain :- S : rain:t", r"always :- S\S : always:<t,t>"
+    entries = [parse_entry(line) for line in lines]
+    grammar = Logic([UnaryRule.parse("S => A : (lambda $0:t $0)")])
+    tables, signs = compile_rules(grammar, [entry.template for entry in entries])
+    sign = np.append(tables.lexical[:, 0], 0)[:, None]
+    problem = jax.tree.map(jnp.asarray, (tables, Candidates(sign, np.sign(sign), 0 * sign)))
+    spans = np.array([[0], [3]])
+    state = beam.search(*problem, *spans, lambda _, legal: 0.0 * legal, beam=8, max_length=3)
+    (paths,) = beam.best_paths(state, spans[1], beam=8, count=9, margin=np.inf, fragment_cost=5.0)
+    forms = set()
+    for path in paths:
+        shifted = iter(entries)
+        actions = [next(shifted) if rule == SHIFT else rule for rule in path.rules]
+        forms.add(str(grammar.logical_form(actions, [signs[n] for n in path.signs])))
+    both = {"(not:<t,t> (always:<t,t> rain:t))", "(always:<t,t> (not:<t,t> rain:t))"}
+    assert forms <= both and len(forms) == len(paths) == (1 if commutes else 2)
+
+
 def test_an_unbounded_beam_gives_each_form_the_probability_of_all_its_trees():
     merged = 0
     for sentence, paths in zip(SENTENCES, beam_search(tuple(SENTENCES), 512), strict=True):
@@ -202,7 +232,7 @@ def test_cky_lists_every_tree_in_order_with_the_right_marginals(sentence):
         TABLES, leaves, scorer, cky.Constraint.free(len(words), TABLES), 10**6, np.inf
     )
     found, counts = {}, np.zeros(len(chart.edges))
-    for score, edges in forest.Forest(chart).best(chart.roots):
+    for score, edges in BestTrees(chart).best(chart.roots):
         assert score <= min(found.values(), default=np.inf) + 1e-5
         found[
             tuple(

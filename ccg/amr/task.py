@@ -1,0 +1,119 @@
+"""AMR as a `Task`: its grammar, its English lexemes, and the graph of a finished tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import penman
+from penman.models.amr import model as amr_model
+
+from ccg.amr.entries import read_entries
+from ccg.amr.grammar import AmrGrammar, describe
+from ccg.amr.graph import EMPTY, Node, from_tree, identity, to_tree
+from ccg.amr.logical_form import head_of, to_term
+from ccg.amr.proposals import Proposer, WordTable
+from ccg.amr.recovery import attach, recover
+from ccg.amr.resolution import Resolution, resolve
+from ccg.categories import strip
+from ccg.english import morphology
+from ccg.lexicon import Lexeme, Template
+from ccg.semantics.grammar import UnaryRule, innermost
+from ccg.semantics.proposals import SLOT_TYPES
+from ccg.semantics.task import Hypothesis, SemanticAnalysis, Source, Task
+from ccg.terms import Term, Type
+
+
+class GraphAnalysis(SemanticAnalysis):
+    """A resolved graph. Its derivation and logical form are built when they are read."""
+
+    def __init__(self, root: Node, source: Source | None = None):
+        super().__init__(None, source)
+        self._tree, self._spans = to_tree(root)
+
+    @property
+    def logical_form(self) -> Term:
+        return to_term(from_tree(self._tree))
+
+    @property
+    def amr_tree(self) -> penman.Tree:
+        return self._tree
+
+    @property
+    def amr(self) -> penman.Graph:
+        return penman.interpret(self._tree, amr_model)
+
+    @property
+    def alignments(self) -> dict[str, tuple[int, int]]:
+        return self._spans if self._source else {}
+
+
+class AmrTask(Task):
+    """English to AMR. A meaning is a graph's top `Node`, with placeholders for stage two."""
+
+    name = "amr"
+    no_analysis = GraphAnalysis(Node(EMPTY))
+    no_meaning = "no word has a concept"
+
+    concept = staticmethod(head_of)
+    identity = staticmethod(identity)  # type: ignore[assignment]
+    is_content_word = staticmethod(morphology.is_content_word)
+    read_entries = staticmethod(read_entries)
+    word_features = staticmethod(morphology.word_features)
+
+    def __init__(self, word_table: WordTable):
+        self.word_table = word_table
+
+    def to_json(self) -> dict[str, Any]:
+        return {"word_table": self.word_table._asdict()}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> AmrTask:
+        return cls(WordTable(**data["word_table"]))
+
+    def grammar(self, unary_rules: Sequence[UnaryRule]) -> AmrGrammar:
+        return AmrGrammar(unary_rules)
+
+    def slot_types(self, templates: Iterable[Template]) -> Sequence[Type | None]:
+        return SLOT_TYPES
+
+    def proposer(
+        self,
+        counts: Mapping[Lexeme, int],
+        concepts: Sequence[str],
+        slot_types: Sequence[Type | None],
+        added: Iterable[tuple[Lexeme, int]] = (),
+    ) -> Any:
+        return Proposer(counts, self.word_table, concepts, added)
+
+    def template_parts(self, template: Template) -> list[str]:
+        passes, arguments, references, rest, _ = describe(template)
+        roles = sorted(argument[0] + argument.split()[1] for argument in arguments)
+        names = [
+            f"template {template}",
+            f"category {strip(template.category)} {passes}",
+            f"result {innermost(template.category)} {passes > 0} {template.slot_type}",
+            f"fragment {template.slot_type} {' '.join(rest)}",
+            f"roles {' '.join(roles)}",
+            f"references {' '.join(references)}",
+            f"valency {' '.join(sorted([role[1:] for role in roles] + list(references)))}",
+            *(f"argument {argument}" for argument in arguments),
+            *(f"says {part}" for part in rest if "=" in part and "#" not in part),
+        ]
+        return list(dict.fromkeys(names))
+
+    def template_size(self, template: Template) -> int:
+        """How many nodes and constants it writes, counted up to two."""
+        return min(sum(not part.startswith("below ") for part in describe(template).rest), 2)
+
+    def read_out(self, grammar: Any, tree: Hypothesis, search: Mapping[str, Any]) -> Node | None:
+        """The tree's graph. Fragments are joined into one, by their arcs where those are scored."""
+        pieces = grammar.graphs(tree.actions, tree.signs)
+        if pieces[0].category is grammar.root:
+            return pieces[0].value if isinstance(pieces[0].value, Node) else None
+        if tree.arcs is None or search["conjoin_fragments"]:
+            return recover(grammar, pieces, conjoin=search["conjoin_fragments"])
+        return attach(grammar, pieces, tree.arcs)
+
+    def analysis(self, meaning: Node, resolution: Resolution, source: Source) -> GraphAnalysis:
+        return GraphAnalysis(resolve(meaning, resolution), source)

@@ -1,0 +1,210 @@
+"""Training examples: sentences with their correct trees, and the lexicon that those trees use.
+
+The trees have two sources. Induction reads them off the gold meanings, and the CKY teacher then
+may replace them by the correct trees that it scores highest. Algorithm 1 learns from either.
+"""
+
+import collections
+import contextlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from ccg.categories import Category, parse_category
+from ccg.errors import CcgError, FormatError
+from ccg.lexicon import Entry, Lexeme, Lexicon
+from ccg.result import Sentence
+from ccg.semantics.grammar import Operation, Step, UnaryRule, replay
+from ccg.semantics.inventory import Inventory, count_lexemes
+from ccg.semantics.proposals import MAX_PROPOSALS, Origin, Proposed
+from ccg.semantics.task import Task
+from ccg.textio import write_atomically
+
+EXAMPLES, _TARGETS = "examples.json", "targets.safetensors"
+NO_TARGETS = np.zeros((0, 0), np.int32)
+
+
+class Piece(NamedTuple):
+    """A correct tree over the tokens `start` to `end`, with the teacher's score."""
+
+    start: int
+    end: int
+    category: Category
+    score: float
+    actions: Sequence[Operation]
+
+
+class Example(NamedTuple):
+    """A training sentence.
+
+    Attributes:
+      trees: Its correct derivations, the likeliest first, each in shift-reduce order. Their
+        lexemes hold lower-cased tokens.
+      exact: False if the trees give only the nearest meaning that the grammar can reach.
+      pieces: If it is not exact, the correct trees over parts of it.
+      silver: Whether a parser labelled it.
+      targets: [R, columns] What stage two should decide, if it is part of the network.
+    """
+
+    sentence: Sentence
+    trees: Sequence[Sequence[Operation]]
+    exact: bool = True
+    pieces: Sequence[Piece] = ()
+    silver: bool = False
+    targets: np.ndarray = NO_TARGETS
+
+    def lexemes(self, trees: int | None = None) -> list[tuple[int, Lexeme]]:
+        """Each lexeme of its pieces and of its first few `trees`, with its first token."""
+        parts = [(0, tree) for tree in self.trees[:trees]]
+        parts += [(piece.start, piece.actions) for piece in self.pieces]
+        leaves = ((at, step) for at, tree in parts for step in replay(tree) if step.right < 0)
+        return list(dict.fromkeys((at + step.start, step.action.lexeme) for at, step in leaves))
+
+
+def _used(examples: Iterable[Example], kind: type) -> collections.Counter:
+    """How often the examples' first trees use each entry or rule. One of later trees counts 1."""
+    found = collections.Counter[Any]()
+    for example in examples:
+        for number, tree in enumerate(example.trees):
+            found.update([a for a in tree if isinstance(a, kind) and not (number and a in found)])
+    return found
+
+
+def build_inventory(task: Task, examples: Sequence[Example], min_count: int = 1) -> Inventory:
+    """The lexicon and the rules that the examples' trees use.
+
+    A template or a rule that only silver trees use must be used `min_count` times, and such a
+    lexeme twice.
+    """
+    gold = [example for example in examples if not example.silver]
+    sure, every = _used(gold, Entry), _used(examples, Entry)
+    if not sure:
+        raise CcgError("no training sentence has a derivation, so there is nothing to learn from")
+    uses, lexemes = _used(examples, UnaryRule), count_lexemes(every)
+    rules = [*_used(gold, UnaryRule), *(rule for rule in uses if uses[rule] >= min_count)]
+    for entry, count in every.items():
+        uses[entry.template] += count + min_count * (entry in sure)
+    kept = {
+        entry: count
+        for entry, count in every.items()
+        if entry in sure or (lexemes[entry.lexeme] > 1 and uses[entry.template] >= min_count)
+    }
+    inventory, made = Inventory(task, Lexicon(kept), rules), []
+    for tree in (tree for example in gold for tree in example.trees):
+        with contextlib.suppress(FormatError):  # Induction may need a step that the rules forbid.
+            made += [sign for sign, _ in inventory.grammar.signs(inventory.grammar.actions(tree))]
+    known = set(inventory.signs)
+    composed = [sign for sign in dict.fromkeys(made) if sign not in known]
+    return Inventory(task, Lexicon(kept), rules, composed=composed) if composed else inventory
+
+
+def searchable(examples: Iterable[Example], inventory: Inventory) -> list[Example]:
+    """The examples with only those trees that a search can find, less any that are left none."""
+    grammar = inventory.grammar
+
+    def fits(tree: Sequence[Operation]) -> bool:
+        has_rules = all(a in grammar.unary_rules for a in tree if isinstance(a, UnaryRule))
+        return has_rules and inventory.look_up(replay(grammar.actions(tree))) is not None
+
+    kept = (example._replace(trees=[*filter(fits, example.trees)]) for example in examples)
+    return [example for example in kept if example.trees]
+
+
+def propose_held_out(
+    examples: Sequence[Example], inventory: Inventory, folds: int
+) -> list[Proposed]:
+    """Training sentences' proposals, with the lexemes of their own trees added if missing.
+
+    Each sentence is given the lexeme counts of the other folds. With its own counts every right
+    lexeme would look familiar, and a scorer would learn nothing about new words.
+    """
+    counts = [
+        collections.Counter(lexeme for e in examples[fold::folds] for _, lexeme in e.lexemes(1))
+        for fold in range(folds)
+    ]
+    total, found = sum(counts, collections.Counter[Lexeme]()), {}
+    for fold, own_counts in enumerate(counts):
+        names = inventory.vocabularies.concepts, inventory.filler_types
+        proposer = inventory.task.proposer(total - own_counts, *names)
+        for number in range(fold, len(examples), folds):
+            sentence = inventory.propose(examples[number].sentence, proposer)
+            found[number] = sentence = sentence._replace(fields=sentence.fields.copy())
+            needed = examples[number].lexemes()
+            for at, (words, filler, attribute) in needed:
+                if sentence.find(at, Lexeme(words, filler)) is not None:
+                    continue
+                own = list(sentence.proposals[at])
+                taken = {sentence.find(at, lexeme) for start, lexeme in needed if start == at}
+                spare = [n for n in range(1, MAX_PROPOSALS) if n not in taken]
+                for slot in [len(own)] if len(own) < MAX_PROPOSALS else spare[-1:]:
+                    own[slot : slot + 1] = [
+                        proposer.proposal(words, filler, Origin.GIVEN, attribute)
+                    ]
+                    sentence.proposals[at] = own
+                    sentence.fields[at, slot] = np.frombuffer(own[slot].row, np.int32)
+    return [found[number] for number in range(len(examples))]
+
+
+def place(steps: Sequence[Step], sentence: Proposed) -> list[tuple[Step, int]]:
+    """The steps with the lexemes that the sentence proposes, and each one's proposal, or 0."""
+    placed = []
+    for step in steps:
+        number = 0 if step.right >= 0 else sentence.find(step.start, step.action.lexeme)
+        assert number is not None, "`propose_held_out` offers every lexeme of a sentence's trees"
+        if step.right < 0:
+            lexeme = sentence.proposals[step.start][number].lexeme
+            step = step._replace(action=Entry(lexeme, step.action.template))
+        placed.append((step, number))
+    return placed
+
+
+class TrainingSet(NamedTuple):
+    """Examples, their inventory, and any JSON `labels` that their `targets` refer to."""
+
+    inventory: Inventory
+    examples: list[Example]
+    labels: Any = None
+
+    def save(self, folder: Path) -> None:
+        """Writes it into a stage's folder. A shift is written as `[entry]`."""
+        numbers: dict[Entry, int] = {}
+
+        def written(tree: Sequence[Operation]) -> list:
+            actions = self.inventory.grammar.actions(tree)
+            return [
+                [numbers.setdefault(a, len(numbers))] if type(a) is Entry else a for a in actions
+            ]
+
+        rows = [
+            ([*sentence], [*map(written, trees)], exact, silver, len(targets))
+            + ([(*p[:2], str(p.category), p.score, written(p.actions)) for p in pieces],)
+            for sentence, trees, exact, pieces, silver, targets in self.examples
+        ]
+        targets = [example.targets for example in self.examples if len(example.targets)]
+        arrays = {"targets": np.vstack(targets or [NO_TARGETS])}
+        write_atomically(folder / _TARGETS, safetensors.numpy.save(arrays))
+        parts = rows, Lexicon(list(numbers)).to_json(), self.inventory.to_json(), self.labels
+        write_atomically(folder / EXAMPLES, json.dumps(parts))
+
+    @classmethod
+    def load(cls, folder: Path, task: Task) -> "TrainingSet":
+        rows, lexicon, described, labels = json.loads((folder / EXAMPLES).read_bytes())
+        entries = list(Lexicon.from_json(lexicon))
+        inventory = Inventory.from_json(described, task.from_json(described))
+        targets, examples = safetensors.numpy.load_file(folder / _TARGETS)["targets"], []
+
+        def read(tree: list) -> list[Operation]:
+            return inventory.grammar.operations(
+                entries[a[0]] if type(a) is list else a for a in tree
+            )
+
+        for (text, tokens, offsets), trees, exact, silver, size, pieces in rows:
+            sentence = Sentence(text, tuple(tokens), tuple(map(tuple, offsets)))
+            pieces = [Piece(a, b, parse_category(c), s, read(t)) for a, b, c, s, t in pieces]
+            own, targets = targets[:size], targets[size:]
+            examples.append(Example(sentence, [*map(read, trees)], exact, pieces, silver, own))
+        return cls(inventory, examples, labels)
