@@ -15,11 +15,11 @@ from typing import Any
 
 from absl import app, flags, logging
 
+from ccg.cli.process import cache_compilations
 from ccg.english.tokenizer import tokenize
 from ccg.textio import write_atomically
 from models.amr.parser import AmrParser
 from models.cky.teacher_shift_reduce import TeacherShiftReduce
-from models.runtime.compilation import cache_compilations
 from models.runtime.storage import MANIFEST
 from training.amr.corpora.named import load_corpus
 from training.amr.metrics.evaluate import score

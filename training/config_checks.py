@@ -110,7 +110,12 @@ def check_config(config: ConfigDict, *, is_new: bool = True) -> None:
     """Raises `CcgError` if a config cannot work, or if it is new and sets an unused field."""
     fields = dict(flatten(config.to_dict()))
     search = (astar if config.parser == "syntax" else shift_reduce).SEARCH_LIMITS
-    limits = {f: own for f in fields for end, own in _BY_ENDING.items() if f.endswith(end)}
+    limits = {
+        f: own
+        for f in fields
+        for end, own in _BY_ENDING.items()
+        if f.endswith(end) and "locked" not in f
+    }
     check_limits(
         config, {f: own for f, own in {**limits, **_LIMITS, **search}.items() if f in fields}
     )

@@ -21,6 +21,7 @@ from models.astar.tree_lstm import HINTS, Context, Tokens, TreeNetwork, Weights,
 from models.astar.words import restore_featurizer
 from models.layers.batching import ROW, layout_for, round_up
 from models.layers.encoder import Featurizer
+from models.runtime.compilation import program
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.storage import ModelFolder
 
@@ -28,7 +29,7 @@ MIN_NODES, MAX_NODES = 16, 1024  # In one call on a CPU.
 MIN_TOKENS = 320
 
 
-@functools.partial(jax.jit, static_argnames="recursive")
+@functools.partial(program, static_argnames="recursive")
 def _score(
     weights: Weights, context: Context, table: jax.Array, children: jax.Array, recursive: bool
 ) -> jax.Array:
@@ -38,7 +39,7 @@ def _score(
     return jnp.concatenate([state, score[:, None]], axis=1)
 
 
-@jax.jit
+@program
 def _encode(network: TreeNetwork, tokens: Tokens) -> tuple[Weights, Context]:
     return network.weights, network(tokens)
 
@@ -68,7 +69,7 @@ class TreeScorer:
         table = np.zeros((room, NODE_FIELDS), np.int32)
         table[:count] = nodes
         inputs = shard((table, self.children(table)))
-        found = np.asarray(_score(self.weights, self.context, *inputs, self.recursive))
+        found = np.asarray(_score(self.weights, self.context, *inputs, recursive=self.recursive))
         if self.size + count > len(self.states):
             self.states = grown(self.states, 2 * len(self.states))
         self.states[self.size : self.size + count] = found[:count, :-1]

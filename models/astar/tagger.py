@@ -25,6 +25,7 @@ from models.layers.batching import batches, layout_for
 from models.layers.biaffine import REACH, head_scores
 from models.layers.dropout import dropout
 from models.layers.encoder import PAD, Encoder, Featurizer
+from models.runtime.compilation import program
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.storage import ModelFolder
 
@@ -149,7 +150,7 @@ class Tagging(NamedTuple):
         return joined if (np.diff(order) > 0).all() else joined.select(np.argsort(order))
 
 
-@jax.jit
+@program
 def _predict(network: TaggerNetwork, ids: jax.Array) -> tuple[jax.Array, ...]:
     tags, pos, heads = network(ids)
     rows, length = ids.shape[:2]

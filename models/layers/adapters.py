@@ -13,6 +13,7 @@ from models.layers.dropout import dropout
 from models.layers.frozen import Frozen, openings
 from models.layers.products import product
 from models.layers.transformer import DENSE_PARTS, Weights, layer, visibility
+from models.runtime.compilation import program
 
 _SCALE = 0.5  # Under Adam, the adapters' learning rate as a share of the network's.
 _LIMIT = 2.0  # A few units of BERT and RoBERTa are far larger than the rest, and are clipped.
@@ -22,7 +23,7 @@ def _half(weights: jax.Array) -> jax.Array:
     return weights.astype(jnp.bfloat16)
 
 
-@jax.jit
+@program
 def _add_change(matrix: jax.Array, down: jax.Array, up: jax.Array) -> jax.Array:
     return _half(matrix + _SCALE * down @ up)
 

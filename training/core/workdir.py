@@ -117,7 +117,7 @@ class Workdir:
         """That of today's code, unless the run is resuming from a checkpoint of an earlier one."""
         new, record = f"{name}-{digest(settings)}-{code_digest(module)}", self.path / _STAGES
         # Runs of formats 1 and 2 kept no record, and named a stage after its settings alone.
-        used = json.loads(record.read_bytes()) if record.exists() else {"unrecorded": True}
+        used = json.loads(record.read_bytes()) if record.exists() else {"unrecorded": ""}
         former = f"{_FORMER_NAMES.get(name, name)}-{digest(settings)}"
         old = used.get(name, former if "unrecorded" in used else new)
         is_stopped = not (self.path / METRICS).exists() and any(

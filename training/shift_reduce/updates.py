@@ -35,7 +35,7 @@ class StageTwoLoss(Protocol):
     def arrange(self, targets: Sequence[tuple[np.ndarray, int]], tokens: int) -> np.ndarray:
         """One array, of a shape that `tokens` fixes, of sentences' targets and first tokens."""
 
-    def __call__(self, network: Any, states: jax.Array, rows: Any, key: jax.Array) -> jax.Array:
+    def __call__(self, network: Any, states: Any, rows: Any, key: jax.Array) -> jax.Array:
         """The summed loss of that array, given the stage two's `states` [T, D] of the tokens."""
 
 

@@ -54,7 +54,7 @@ class Stages:
         self.tags = inventory([*corpus.train, *corpus.tagged], config.grammar.min_tag_count)
         digest = hashlib.sha256()
         for example in [*corpus.train, *corpus.dev]:
-            digest.update(format_auto(example.derivation).encode())
+            digest.update(format_auto(example.derivation, verbatim=True).encode())
         digest.update(repr(list(corpus.tagged)).encode())
         self.vectors: Mapping[str, np.ndarray] = {}
         if config.embeddings:
