@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import importlib
 import json
 import re
 import runpy
@@ -18,6 +19,7 @@ from training.config_checks import check_config
 from training.core.workdir import CONFIG, Workdir, digest, flatten
 
 CONFIGS = Path(__file__).parents[1] / "configs"
+_TRAINING = {"amr": ".amr.train", "syntax": ".syntax.train", "lambda": ".logic.task"}
 
 
 def _config_file(name: str) -> Path:
@@ -81,11 +83,10 @@ def train(config: ConfigDict, path: str | Path, cache: str | Path | None = None)
         raise CcgError("the config has no field `parser`, such as amr or syntax")
     config = ConfigDict(upgraded(config.to_dict())).lock()
     check_config(config, is_new=not Path(path, CONFIG).exists())
-    if config.parser == "syntax":
-        from training.syntax.train import train as train_parser
-    else:
-        from training.amr.train import TrainableAmr  # noqa: F401 (`train_parser` finds it by name)
-        from training.task import train as train_parser
+    # Importing a task lets `training.task.train` find it by name. A user's config imports its own.
+    importlib.import_module(_TRAINING.get(config.parser, ".task"), __package__)
+    module = ".syntax.train" if config.parser == "syntax" else ".task"
+    train_parser = importlib.import_module(module, __package__).train
     workdir = Workdir(path, config, cache)
     with workdir.locked():
         metrics = train_parser(config, workdir)

@@ -45,7 +45,7 @@ TEACHER = "teacher"  # The name of its stage, and of its model's folder there an
 class Corpus(Protocol):
     """Pairs of a sentence and its meaning, in a form that only the task reads.
 
-    The first of the named `dev` sets is the main one. `test` may be empty.
+    The first of the named `dev` sets is the main one. There may be none, and `test` may be empty.
     """
 
     @property
@@ -157,14 +157,14 @@ def fit(
 ) -> tuple[SemanticParser, Supervision]:
     """Runs every stage. Returns the parser as it was saved, and what it learnt from."""
     workdir.pin("corpus", {"digest": corpus.digest()})
-    source, dev = task.supervise(corpus, config, workdir), next(iter(corpus.dev.values()))
+    source, dev = task.supervise(corpus, config, workdir), next(iter(corpus.dev.values()), ())
     if source.teacher:
         source.teacher.save(workdir.path / TEACHER)
     write_atomically(workdir.path / "lexicon.txt", str(source.data.inventory.lexicon))
 
     def evaluate_fn(stage: StageOne) -> dict[str, float]:
-        scores = task.score(task.parser_type(source.complete_fn(stage)), dev)
-        return {f"dev_{task.metric}": scores[task.metric]}
+        parser = task.parser_type(source.complete_fn(stage))
+        return {f"dev_{task.metric}": task.score(parser, dev)[task.metric]} if dev else {}
 
     stage = Trainer(source.data, config, workdir, source.extras).train(evaluate_fn)
     task.parser_type(source.complete_fn(stage)).save(workdir.path)
@@ -176,13 +176,12 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     task = TrainableTask.named(config.parser).for_config(config)
     corpus = task.load_corpus(config)
     parser, source = fit(task, corpus, config, workdir)
-    (_, dev), *others = corpus.dev.items()
+    (_, dev), *others = corpus.dev.items() or [("dev", ())]
     sets = {"dev": dev, **{f"dev_{name}": pairs for name, pairs in others}, "test": corpus.test}
 
     def scores(model: Parser, parts: bool) -> dict[str, Any]:
         return {name: task.score(model, xs, parts=parts) for name, xs in sets.items() if xs}
 
-    found = (
-        scores(parser, True) | {"greedy": {"dev": task.score(parser, dev, beam=1)}} | source.facts
-    )
+    found = scores(parser, True) | source.facts
+    found |= {"greedy": {"dev": task.score(parser, dev, beam=1)}} if dev else {}
     return found | {"teacher": scores(source.teacher, False)} if source.teacher else found

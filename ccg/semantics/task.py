@@ -30,7 +30,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from ccg.categories import strip
 from ccg.derivation import Derivation
 from ccg.errors import CcgError
-from ccg.lexicon import Lexeme, Lexicon, Template
+from ccg.lexicon import Entry, Lexeme, Lexicon, Template
 from ccg.result import Analysis
 from ccg.semantics.grammar import Action, Grammar, Sign, UnaryRule, innermost
 from ccg.semantics.proposals import LexiconProposer, Proposer
@@ -145,6 +145,10 @@ class Task(abc.ABC):
     def template_size(self, template: Template) -> int:
         """How much meaning a template writes, which `search.size_bonus` rewards."""
         return int(template.slot_type is not None)
+
+    def swap_class(self, entry: Entry) -> Hashable:
+        """What the head entries of two subtrees must share for training to swap them."""
+        return entry.template
 
     def word_features(self, token: str) -> tuple[str, str, str]:
         """A token's lemma, the Universal Dependencies tags it may have, and any other class."""

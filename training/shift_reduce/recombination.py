@@ -49,7 +49,9 @@ def _subtrees(parsed: Parsed, inventory: Inventory) -> list[tuple[tuple, _Subtre
         if entry.lexeme.filler is not None and sign.category is not inventory.grammar.root:
             edges = step.start == 0, tokens[step.end - 1].isalnum()
             subtree = _Subtree(parsed, slice(first, len(heads)), slice(step.start, step.end))
-            found.append(((sign, len(children) == 1, entry.template, edges), subtree))
+            found.append(
+                ((sign, len(children) == 1, inventory.task.swap_class(entry), edges), subtree)
+            )
     return found
 
 
