@@ -28,9 +28,9 @@ import numpy as np
 import smatch
 from scipy.optimize import linear_sum_assignment
 
-ROUNDS = 100  # Of the relaxation.
+ROUNDS, QUICK_ROUNDS = 100, 20  # Of the relaxation.
 MAX_WORK = 20_000_000  # Rounds times cells and ends, which leaves a huge graph fewer rounds.
-MAX_CLIMB = 100  # Variables. A step of the package's search takes time cubic in their number.
+MAX_CLIMB = 250  # Variables. A step of the package's search takes time cubic in their number.
 
 _PACKAGE = threading.Lock()  # The package keeps a cache in a global.
 
@@ -219,7 +219,7 @@ def _climb(
 
 
 def best_mapping(
-    ours: Triples, theirs: Triples, start: Sequence[int] | None = None, rounds: int = ROUNDS
+    ours: Triples, theirs: Triples, start: Sequence[int] | None = None, *, quick: bool = False
 ) -> tuple[list[int], int]:
     """Their variable for each of ours, or -1 for none, and how many triples that matches.
 
@@ -227,16 +227,17 @@ def best_mapping(
       ours: One graph.
       theirs: The other.
       start: A mapping to improve on; by default, of the variables in order.
-      rounds: The most rounds of the relaxation.
+      quick: Run fewer rounds, and do not climb.
     """
     problem = _Problem(ours, theirs)
     first = np.array(range(ours.size) if start is None else start)[:, None] == np.arange(
         theirs.size
     )
+    rounds = QUICK_ROUNDS if quick else ROUNDS
     chosen, matched, proved = _relax(problem, first, min(ours.total, theirs.total), rounds)
     mapping = np.where(chosen.any(1), chosen.argmax(1), -1).tolist()
     if not proved and (same := _isomorphism(ours, theirs)):
         return same, ours.total
-    if proved or max(problem.shape) > MAX_CLIMB:
+    if proved or quick or max(problem.shape) > MAX_CLIMB:
         return mapping, matched
     return _climb(ours, theirs, mapping, matched)

@@ -18,13 +18,11 @@ import penman
 
 from ccg.amr.graph import EMPTY
 from ccg.errors import FormatError
-from training.amr.metrics.mapping import ROUNDS, Triples, best_mapping
+from training.amr.metrics.mapping import Triples, best_mapping
 from training.core.scores import Counts, total
 
 MAX_TRIPLES = 2500  # In one graph. Time and memory grow with the square of their number.
 TOP = ":top"
-# With one role for all, every relation can match every other, and proofs come slowly.
-_UNLABELLED_ROUNDS = 20
 
 
 class Fact(NamedTuple):
@@ -137,7 +135,8 @@ def align(
         return Alignment({}, Counts(0, a, b))
     (our_numbers, ours), (numbers, theirs) = (_numbered(g, labelled) for g in (predicted, gold))
     first = [numbers[start[v]] if v in start else -1 for v in our_numbers] if start else None
-    found, matched = best_mapping(ours, theirs, first, ROUNDS if labelled else _UNLABELLED_ROUNDS)
+    # With one role for all, every relation can match every other, and a full search is slow.
+    found, matched = best_mapping(ours, theirs, first, quick=not labelled)
     names = list(numbers)
     mapping = {name: names[at] for name, at in zip(our_numbers, found, strict=True) if at >= 0}
     return Alignment(mapping, Counts(matched, ours.total, theirs.total))
