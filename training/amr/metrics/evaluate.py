@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import penman
 
 from ccg.formats.penman import AmrExample
-from training.amr.corpora.named import read_pairs
 from training.amr.metrics import smatch
 from training.amr.metrics.breakdown import count_parts
 from training.core.scores import Tally, percent, shares, totals
@@ -42,8 +41,3 @@ def score(
         for parse, example in zip(parses, examples, strict=True)
     ]
     return summarise(tallies) | shares([parse.status for parse in parses])
-
-
-def evaluate(parser: Parser, path: str, beam: int | None = None) -> dict[str, Any]:
-    """The parser's scores on a PENMAN file."""
-    return score(parser, read_pairs(path), beam, parts=True)
