@@ -42,6 +42,7 @@ def _defaults() -> ConfigDict:
     config.parser = "syntax"
     config.corpus = "sample"
     config.path = ""  # Your copy of CCGbank, or for the corpus `auto` your own AUTO files.
+    config.init_from = ""  # A model to fine-tune. It gives the architecture and search settings.
     config.embeddings = ""  # A text file of word vectors, a word and its numbers on each line.
     config.seed = 0
     config.half_precision = True  # Save the weights as float16.
