@@ -114,9 +114,3 @@ def change_type(source: Category, target: Category, given: Category) -> Category
     """The unary rule `source => target`, applied to `given`."""
     bindings = unify(source, given)
     return None if bindings is None else substitute(target, bindings)
-
-
-def raise_type(given: Category, target: Category, *, forward: bool) -> Functor:
-    r"""`X => T/(T\X)` or `X => T\(T/X)`."""
-    outer, inner = (FORWARD, BACKWARD) if forward else (BACKWARD, FORWARD)
-    return Functor(target, outer, Functor(target, inner, given))

@@ -339,7 +339,7 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
 
     Returns False, with nothing changed, if there is no room for them.
     """
-    (first, made_by), kinds, forms, allowed, _ = rules
+    (first, made_by), kinds, forms, allowed, _, spans = rules
     state, items, lists = forest.state[0], forest.items, forest.lists
     item, made = items[index], state.made
     for side in range(3):  # Alone, with what follows, with what precedes.
@@ -348,6 +348,8 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
             a, b = (other, index) if side == 2 else (index, other)
             left, right = items[a], items[b]
             other = NONE if side == 0 else right.after if side == 1 else left.before
+            if len(spans) and not spans[left.start, right.end]:
+                continue
             row = first[left.category, right.category if side else len(first)]
             while made_by[row, RULE] != END:
                 category, code = made_by[row, RESULT], made_by[row, RULE]

@@ -50,7 +50,7 @@ class GlobalSearch:
 
     Attributes:
       limits: When to give up.
-      outside: Use the heuristic of `astar_outside`; otherwise the paper's.
+      outside: Use the heuristic of `ccg.search.astar.outside`; otherwise the paper's.
       depth: By how many nats that heuristic's chart reaches beyond the best open priority.
       max_edges: The chart stops growing at this size.
       nbest: How many parses to find.

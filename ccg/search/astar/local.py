@@ -6,7 +6,6 @@ the chart keeps only the `nbest` cheapest of each.
 >>> from ccg.categories import parse_category as c
 >>> from ccg.search.astar.agenda import prune
 >>> from ccg.search.astar.rule_table import RuleTable
-from ccg.search.tables import END, HEAD, RESULT, RULE
 >>> from ccg.syntax.grammar import CCGBANK
 >>> table = RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
 >>> tags = prune(np.log([[0.9, 0.1], [0.6, 0.4]]), np.array([2]), beta=0, limit=2)
@@ -204,7 +203,7 @@ def _search(
     goals: np.ndarray,
 ) -> tuple[int, int, int, int]:
     """Fills `goals`. Returns how many it found, made and explored, and the outcome."""
-    (first, made_by), kinds, forms, allowed, roots = rules
+    (first, made_by), kinds, forms, allowed, roots, spans = rules
     length, nbest = len(lists) - 1, len(goals)
     size = made = explored = found = 0
     for token in range(length):  # A word's next tag joins the agenda when this one leaves it.
@@ -243,6 +242,8 @@ def _search(
                 row = first[left.category, right.category if side else len(first)]
                 # The i-th and j-th best children have i * j pairs at least as good.
                 if not row or (side and left.rank * right.rank > nbest):
+                    continue
+                if len(spans) and not spans[left.start, right.end]:
                     continue
                 cost = item.cost + unary
                 if side:

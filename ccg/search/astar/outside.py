@@ -105,7 +105,7 @@ def _fill(
     edges: np.ndarray,
 ) -> tuple[int, int]:
     """CKY over the subtrees that cost at most `bound`. Returns the entries and edges, or NONE."""
-    (first, made_by), kinds, forms, allowed, _ = rules
+    (first, made_by), kinds, forms, allowed, _, spans = rules
     length, size, count, steps = len(cells) - 1, 0, 0, _STEPS_PER_EDGE * len(edges)
     for width in range(1, length + 1):
         for start in range(length - width + 1):
@@ -117,7 +117,8 @@ def _fill(
                 if cost <= bound:
                     size = _enter(entries, size, places, start, end, tag, LEAF_FORM, cost)
             # Each split, then type changing, then type raising.
-            for split in range(start + 1, end + 2):
+            is_allowed = not len(spans) or spans[start, end]
+            for split in range(start + 1, end + 2 if is_allowed else 0):
                 unary = split >= end
                 low, high = (opened, size) if unary else _span(cells, start, split)
                 others = (0, 1) if unary else _span(cells, split, end)

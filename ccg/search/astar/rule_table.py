@@ -46,6 +46,7 @@ class Rules(NamedTuple):
       allowed: [K, F, F] Where a kind of rule may take children of two forms. A step that starts
         at token `start` is in normal form if its entry exceeds `min(start, 1)`.
       roots: [C, F] What may span the sentence.
+      spans: [T + 1, T + 1] The starts and ends that a subtree may have; empty for any.
     """
 
     tables: RuleTables
@@ -53,6 +54,7 @@ class Rules(NamedTuple):
     forms: np.ndarray
     allowed: np.ndarray
     roots: np.ndarray
+    spans: np.ndarray = np.zeros((0, 0), bool)
 
 
 def _normal_form_tables() -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from ccg.categories import parse_category
 from ccg.derivation import FRAGMENT, branch, leaf
 from ccg.errors import CcgError
 from ccg.search.astar.agenda import SCALE, prune
+from ccg.search.astar.constraints import allowed_spans, restrict
 from ccg.search.astar.forest import Limits, Nodes
 from ccg.search.astar.global_search import GlobalSearch
 from ccg.search.astar.local import local_search
@@ -180,6 +181,30 @@ def test_global_search_matches_enumeration(table, seed, search):
     check(table, found, parses, functools.partial(toy_cost, table, tags), search.nbest)
     assert all(bool(result.reason) == bool(search.beam) for result in found if result.complete)
     assert scorer.calls < len(scorer.digests) / 3  # Frontiers are shared.
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_constrained_searches_match_the_enumeration_of_the_parses_that_obey(table, seed):
+    (every, parses), rng, outcomes = problem(seed), np.random.default_rng(seed), set()
+    for sentence in [*range(3, len(LENGTHS))] * 3:
+        tags, length = every.select([sentence]), LENGTHS[sentence]
+        bracket = tuple(sorted(rng.choice(length + 1, 2, replace=False)))
+        tag = tags.ids[token := rng.integers(length), rng.integers(5)]
+        obeying = [
+            tree
+            for tree in parses[sentence]
+            if tree.leaves()[token].category is TAGS[tag]
+            and bracket in {(step.start, step.end) for step in tree.steps()}
+        ]
+        rules = table.rules._replace(spans=allowed_spans([bracket], length))
+        kept = restrict(tags, tags.counts, {token: [tag]})
+        local = local_search(rules, kept, nbest=4, unary_penalty=0, attachment_penalty=0)
+        check(table, local, [obeying], functools.partial(tag_cost, tags), 4)
+        for search in GlobalSearch(nbest=4, depth=0.2), GlobalSearch(nbest=4, outside=False):
+            found = search(rules, kept, ToyScorer(), local)
+            check(table, found, [obeying], functools.partial(toy_cost, table, tags), 4)
+        outcomes.add(bool(obeying))
+    assert outcomes == {False, True}
 
 
 def test_reranking_every_parse_is_exact(table):
