@@ -18,8 +18,8 @@ from absl import app, flags, logging
 from ccg.cli.process import cache_compilations
 from ccg.english.tokenizer import tokenize
 from ccg.textio import write_atomically
+from experiments.cky_weights import TeacherShiftReduce
 from models.amr.parser import AmrParser
-from models.cky.teacher_shift_reduce import TeacherShiftReduce
 from models.runtime.storage import MANIFEST
 from training.amr.corpora.named import load_corpus
 from training.amr.metrics.evaluate import score

@@ -1,4 +1,15 @@
-"""Makes one graph of a stack of fragments, when no derivation spans the sentence."""
+"""Makes one graph of a stack of fragments, when no derivation spans the sentence.
+
+Each fragment is first closed into a graph, with a *hole*, a node with no concept, for every
+argument that it lacks. `recover` fills holes with neighbouring fragments and hangs the rest from
+the largest; `attach` joins the fragments by a network's arcs. Holes that are left are removed.
+
+>>> from ccg.lexicon import parse_entry
+>>> grammar, words = AmrGrammar(), [parse_entry(f"{w} :- N : {w}:<e,t>") for w in ("tea", "cake")]
+>>> pieces = grammar.graphs(words, [sign for sign, _ in grammar.signs(words)])
+>>> [node.concept for node in nodes(recover(grammar, pieces, conjoin=True))]
+['and', 'tea', 'cake']
+"""
 
 import dataclasses
 from collections.abc import Sequence

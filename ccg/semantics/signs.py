@@ -1,7 +1,17 @@
-"""Numbers the signs that a lexicon can derive, and compiles the grammar's rules over them.
+r"""Numbers the signs that a lexicon can derive, and compiles the grammar's rules over them.
 
 A sign is a category together with how it passes on head words: all that the rules need to know of
 a tree. The searches work on these numbers alone.
+
+>>> from ccg.lexicon import parse_template
+>>> from ccg.search.tables import steps_of
+>>> class Logic(Grammar):
+...     root, atom_types = Atom("A", ""), {"NP": "e", "S": "t", "A": "t"}
+>>> templates = [parse_template("NP : ann:e"), parse_template(r"S\NP : run:<e,t>")]
+>>> tables, signs = compile_rules(Logic([]), templates)
+>>> [(made, _, _)] = steps_of(tables.rules, *tables.lexical[:, 0])
+>>> signs[made].category
+S
 
 Axes: S signs, P templates, A attributes, U unary rules.
 """

@@ -1,8 +1,15 @@
-"""The action embedding of Misra and Artzi (2016) and the bilinear layer over it.
+"""The action embedding `φ(a)` and the bilinear layer `W` (Misra and Artzi, 2016, section 3.2).
 
 An action's embedding joins one vector for each group of features: the mean of its features in that
 group, or the group's placeholder if it has none. Multiplying the whole by the bilinear matrix is
 the sum of each group's product, so a group is computed only for the actions that have it.
+
+Here training saw the feature `(7,)` of the group `rule`. Any other embeds as zero:
+
+>>> seen = {"rule": np.array(feature_keys({"rule": [(7,)]}, "rule"))}
+>>> embedding = ActionEmbedding({"rule": 4}, seen, output_size=3, rngs=nnx.Rngs(0))
+>>> [bool(embedding({"rule": [(rule,)]}).any()) for rule in (7, 8)]
+[True, False]
 """
 
 from collections.abc import Iterator, Mapping

@@ -37,6 +37,8 @@ class Arcs(NamedTuple):
 
 
 class ArcScorer(nnx.Module):
+    """Scores each word as the head of each other, from the encoder's vectors."""
+
     def __init__(self, inputs: int, size: int, rate: float, *, rngs: nnx.Rngs):
         self.rate = rate
         self.project = nnx.Param(nnx.initializers.lecun_normal()(rngs.params(), (inputs, 2 * size)))

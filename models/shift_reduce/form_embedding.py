@@ -8,6 +8,14 @@ So an embedding is a binary tree of `g` over table rows. `MeaningGraph` interns 
 each distinct node is computed once however many stacks and sentences hold it. Trees have no fixed
 shape, so the forward and backward passes are Numba loops on the host.
 
+In `fox(x)`, the constant is one node and the literal another. Building it twice adds nothing:
+
+>>> from ccg.terms import parse_term
+>>> graph, fox = MeaningGraph(Grammar([]), ["fox", ":e", ":<e,t>"]), parse_term("fox:<e,t>")
+>>> nodes = [graph.node(evaluate(fox)(Symbol(0, "e")), "t") for _ in range(2)]
+>>> nodes[0] == nodes[1], len(graph.children)
+(True, 2)
+
 Axes: V table rows, N nodes (the first V are the rows), D the embedding's size.
 """
 

@@ -1,7 +1,15 @@
 """Scores the lexical entries at each token, and keeps the best few for the search.
 
-An entry's probability is its lexeme's, among those proposed, times its template's given that
-lexeme. A template's vector is the sum of its parts' vectors.
+A word may have a dozen lexemes and the lexicon a thousand templates, which is too many for a beam
+to try. So this scorer ranks them first, as a supertagger would. An entry's probability is its
+lexeme's, among those proposed, times its template's given that lexeme.
+
+A template's vector is the sum of its parts' vectors, so a rare template learns from common ones
+that share its category or its roles. Part 0 is padding:
+
+>>> parts = jnp.array([[9.0], [1.0], [10.0]])
+>>> sum_of_parts(parts, jnp.array([[1, 2], [1, 0]])).tolist()
+[[11.0], [1.0]]
 
 Axes: T tokens, M proposals, F fields of a proposal, P templates, K candidates, D token vector.
 """
@@ -81,6 +89,8 @@ def _top(scores: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
 
 
 class _Expert(nnx.Module):
+    """Scores lexemes and templates from one kind of token vector, such as the BiLSTM's."""
+
     def __init__(self, inventory: Inventory, inputs: int, config: ConfigDict, *, rngs: nnx.Rngs):
         self.span_ends = config.span_ends
         self.rate, self.concept_dropout = config.dropout, config.concept_dropout

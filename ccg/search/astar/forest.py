@@ -1,8 +1,12 @@
 """The agenda and forest of whole subtrees that global A* searches, in decoding and in training.
 
-An item joins the agenda without its own global term, which is an upper bound on its score. When
-it reaches the top it becomes a *node* on the frontier, which many sentences share; the scorer
-scores the whole frontier in one call, and the item joins the agenda again.
+Scoring a subtree takes a step of the tree-LSTM, so it is put off for as long as possible. An item
+joins the agenda without its own global term, which is an upper bound on its score. When it reaches
+the top it becomes a *node* on the frontier, which many sentences share; the scorer scores the
+whole frontier in one call, and the item joins the agenda again with its true score. Only when a
+scored item reaches the top is it *explored*: added to the forest and combined with its neighbours.
+
+`ccg.search.astar.global_search` has a worked example.
 """
 
 from collections.abc import Callable, Generator, Iterable

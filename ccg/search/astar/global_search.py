@@ -1,7 +1,20 @@
-"""Global A* (Lee, Lewis and Zettlemoyer 2016): exact search under a model of whole subtrees.
+r"""Global A* (Lee, Lewis and Zettlemoyer 2016): exact search under a model of whole subtrees.
 
 A parse scores the sum of its tags' log probabilities and of a term for each subtree. No term is
 positive, so a bound on the local score bounds the whole, and the first parse explored is optimal.
+
+Here every subtree loses one nat. "Time flies" has three, and both its words have their best tag:
+
+>>> from ccg.categories import parse_category as c
+>>> from ccg.search.astar import agenda, local, rule_table
+>>> from ccg.syntax.grammar import CCGBANK
+>>> table = rule_table.RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
+>>> tags = agenda.prune(np.log([[0.9, 0.1], [0.4, 0.6]]), np.array([2]), beta=0, limit=2)
+>>> def scorer(nodes):
+...     return -np.ones(len(nodes))
+>>> [result] = GlobalSearch()(table.rules, tags, scorer, local.local_search(table.rules, tags))
+>>> result.costs[0] / SCALE, result.reason
+(3.0, '')
 """
 
 import dataclasses

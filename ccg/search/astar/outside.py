@@ -1,4 +1,4 @@
-"""A tighter admissible heuristic for global A*, from the packed chart of the local model.
+r"""A tighter admissible heuristic for global A*, from the packed chart of the local model.
 
 The paper's heuristic gives each word outside a subtree its best tag, whether or not those tags
 fit together. Global terms only add cost, so the cheapest *grammatical* context is a lower bound
@@ -7,6 +7,17 @@ that any subtree of its signature must.
 
 The chart holds just the parses whose tags cost at most a `bound`. Any other parse costs more than
 that, which keeps the heuristic admissible however small the chart is.
+
+With a bound of 0, only the best tags count. The one parse of "Time flies" has one step:
+
+>>> from ccg.categories import parse_category as c
+>>> from ccg.search.astar import agenda, rule_table
+>>> from ccg.syntax.grammar import CCGBANK
+>>> table = rule_table.RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
+>>> tags = agenda.prune(np.log([[0.9, 0.1], [0.4, 0.6]]), np.array([2]), beta=0, limit=2)
+>>> chart = build_chart(table.rules, tags, sentence=0, bound=0, max_edges=100)
+>>> len(chart.keys), len(chart.edges), int(chart.roots.sum())
+(3, 1, 1)
 """
 
 from typing import NamedTuple

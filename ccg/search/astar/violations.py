@@ -1,8 +1,22 @@
-"""The training search of global A*: where does a wrong subtree outrank the best gold one?
+r"""The training search of global A*: where does a wrong subtree outrank the best gold one?
 
 A subtree is gold if it is part of the sentence's one oracle tree. Each time a wrong subtree is
 explored while a gold one waits, the two are a *violation*, as large as their priorities differ.
 Search needs no gradient: the loss is a weighted sum of the scores of the nodes that it records.
+
+Here the oracle tree of "Time flies" is its two best tags and their step. A scorer that penalises
+every node lets wrong leaves come first, so there is something to learn:
+
+>>> from ccg.categories import parse_category as c
+>>> from ccg.search.astar import agenda, rule_table
+>>> from ccg.syntax.grammar import CCGBANK
+>>> table = rule_table.RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
+>>> tags = agenda.prune(np.log([[0.9, 0.1], [0.4, 0.6]]), np.array([2]), beta=0, limit=2)
+>>> step = table.rules.tables.steps[table.rules.tables.first[0, 1], 1]
+>>> gold = np.array([(~0, 2, 0), (~1, 2, 1), (step, NONE, NONE)], GOLD)
+>>> found = ViolationSearch()(table.rules, tags, lambda nodes: -np.ones(len(nodes)), [gold], [0])
+>>> bool(found.loss > 0)
+True
 """
 
 import dataclasses

@@ -1,8 +1,22 @@
 """CKY parsing over rule tables, with a log-linear scorer and a beam in each cell.
 
-The chart is a packed forest. Trees with the same sign and head leaf share an item, since the
-scorer sees no more of them. Under a `Constraint` the chart holds only the derivations of one
-dependency tree: each item carries the head words that its arguments must have.
+The chart is a packed forest. An *item* is a span with a sign and a head leaf; the scorer sees no
+more of a tree, so all such trees share it. An *edge* is one way to make an item: a lexical entry,
+or a rule over one or two earlier items. Under a `Constraint` the chart holds only the derivations
+of one dependency tree: each item then carries the head words that its arguments must have.
+
+Here signs 2 and 3 combine into the root. Two leaves and that step make three items:
+
+>>> from ccg.search.tables import tabulate
+>>> rules = tabulate({(2, 3): [(ROOT, 0, 0)]}, 4)
+>>> tables = SignTables(rules, *np.zeros((2, 4, 0), np.int32), np.zeros(4, bool))
+>>> items, zeros = np.array([[0, 1, 2, 0, 0], [1, 2, 3, 0, 0]]), np.zeros(3, np.int64)
+>>> scores, syntax = np.array([-1.0, -2.0]), np.zeros(4, np.int32)
+>>> leaves = Leaves(items, scores, items[:, :1].copy(), zeros, syntax)
+>>> scorer = LogLinear.create(EDGE_COLUMNS, "rule", bits=4)
+>>> chart = parse(tables, leaves, scorer, Constraint.free(2, tables), 10, np.inf)
+>>> len(chart.items), chart.best[chart.roots].tolist()
+(3, [-3.0])
 
 Axes: T tokens, L leaves, I items, E edges, U unary rules, H atoms of a leaf.
 """

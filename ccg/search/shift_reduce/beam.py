@@ -1,7 +1,22 @@
-"""Beam search over shift-reduce configurations, for many sentences at once.
+"""Beam search over shift-reduce configurations (Misra and Artzi, 2016, section 3.3).
 
-The beams advance one action at a time. Every configuration that has been on a beam stays in the
-state, as row `step * beam + slot`, where it serves as stack, back-pointer and result.
+Many sentences are searched at once, and all their beams advance one action at a time. Every
+configuration that has been on a beam stays in the state, as row `step * beam + slot`, where it
+serves as stack, back-pointer and result. Configurations with the same stack and the same meaning
+are merged, and their probabilities added.
+
+Here one token has two entries, of signs 2 and 3, and a unary rule makes the root of sign 3 only.
+The scorer gives every action half the probability, so the one parse takes two actions and has 1/4:
+
+>>> from ccg.search.tables import tabulate
+>>> unary = jnp.array([[0], [0], [0], [ROOT]])
+>>> candidates = jnp.array([[[2, 3]], [[1, 1]], [[0, 0]]])
+>>> tables = jax.tree.map(jnp.asarray, SignTables(tabulate({}, 4), None, unary, np.ones(4, bool)))
+>>> first, stop, half = np.array([0]), np.array([1]), lambda _, legal: legal * np.log(0.5)
+>>> state = search(tables, Candidates(*candidates), first, stop, half, beam=2, max_length=1)
+>>> [[path]] = best_paths(state, stop, beam=2, count=5, margin=np.inf, fragment_cost=0)
+>>> path.signs, round(float(np.exp(path.score)), 2)
+([3, 1], 0.25)
 
 Axes: B sentences, W beam slots, N rows.
 """

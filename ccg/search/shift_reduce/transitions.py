@@ -1,11 +1,25 @@
-"""The shift-reduce transition system of Misra and Artzi (2016), on arrays of integers.
+"""The shift-reduce transition system of Misra and Artzi (2016, section 3.1), on arrays of integers.
 
-A configuration is one `Item`: the top of its stack. Its `below` points to the configuration whose
-top is the next tree down, so stacks share their tails and have no depth limit. Tokens are numbered
-across a whole batch.
+A configuration is a stack of trees and a buffer of tokens. SHIFT pushes a lexical entry for the
+next tokens, BINARY combines the top two trees, and UNARY changes the top one. Actions are numbered:
+K shifts, one for each candidate at the next token; then R binary rules; then U unary rules.
 
-Actions are numbered: K shifts, one for each candidate at the next token; then R binary rules; then
-U unary rules.
+A configuration is stored as one `Item`: the top of its stack. Its `below` points to the
+configuration whose top is the next tree down, so stacks share their tails and have no depth limit.
+Tokens are numbered across a whole batch.
+
+Here the one token has one entry, of sign 2, and no rule exists. At first only SHIFT is legal:
+
+>>> from ccg.search.tables import tabulate
+>>> no_rules = SignTables(tabulate({}, 3), None, jnp.zeros((3, 1), int), jnp.zeros(3, bool))
+>>> candidates = Candidates(*jnp.array([[[2]], [[1]], [[0]]]))
+>>> empty = (Item(*jnp.zeros(len(Item._fields), int)),) * VISIBLE
+>>> tables = jax.tree.map(jnp.asarray, no_rules)
+>>> legal_actions(tables, candidates, observe(empty, stop=1)).tolist()
+[True, False, False, False]
+>>> top = transition(tables, candidates, empty, row=0, action=jnp.int32(0), origin=0)
+>>> int(top.sign), int(top.end), int(top.depth)
+(2, 1, 1)
 """
 
 from typing import Any, NamedTuple

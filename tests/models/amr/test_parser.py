@@ -12,8 +12,8 @@ from ccg.amr.graph import from_tree, identity, nodes
 from ccg.amr.logical_form import from_term, underspecify
 from ccg.errors import FormatError
 from ccg.formats.penman import format_graph
+from experiments.cky_weights import TeacherShiftReduce
 from models.amr.parser import AmrParser
-from models.cky.teacher_shift_reduce import TeacherShiftReduce
 from training.amr.corpora.named import SAMPLE, read_pairs
 
 SENTENCES = [example.text for example in read_pairs(SAMPLE) if example.id.startswith("dev")]

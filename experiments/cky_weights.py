@@ -54,6 +54,8 @@ def _advance(
 
 
 class TeacherShiftReduce(Teacher):
+    """The teacher, with the shift-reduce beam in place of its chart."""
+
     def _search(
         self, text: Sentence, beam: int | None, count: int, margin: float
     ) -> list[Hypothesis]:
