@@ -109,13 +109,15 @@ def coindex(
                 nouns.append(argument[0])
         elif nouns and is_determiner(functor.argument):  # "How many books": many books.
             argument = (argument[0], (nouns[-1],), (nouns[-1],))
+        elif _asks_degree(functor):  # "How deep is it?": the adjective fills the gap.
+            argument = shape[2][2]
         shape = (SELF, shape, argument)
         slots.append((functor.arity, argument[0]))
         if strip(functor.argument).text == "NP\\NP":  # A cleft's clause modifies its focus.
             gaps.append((argument[2][0], len(nouns)))
         elif is_noun(functor.argument):
             nouns.append(argument[0])
-        elif lacks_phrase(functor.argument):
+        elif lacks_phrase(functor.argument) and not _asks_degree(functor):
             gaps.append((argument[2][0], len(nouns)))
     extracts = strip(target(category)).text == "NP" or target(category).text in ("S[wq]", "S[qem]")
     names = {}
@@ -129,6 +131,13 @@ def coindex(
     if target(category).text == "S[to]":
         slots = [slot for slot in slots if slot[0] != 1]  # CCGbank gives "to" no subject.
     return rename(shape, names), tuple(slots)
+
+
+def _asks_degree(functor: Functor) -> bool:
+    """Whether the word takes an adjective, and then a clause that lacks one."""
+    clause = functor.result.argument if isinstance(functor.result, Functor) else None
+    lacks = isinstance(clause, Functor) and clause.argument is functor.argument
+    return lacks and functor.argument.text == r"S[adj]\NP"
 
 
 def _is_pied_piped(functor: Functor) -> bool:

@@ -108,6 +108,14 @@ class TaggerNetwork(nnx.Module):
         self.membership = tuple((ids[part], tag) for tag, ps in enumerate(named) for part in ps)
         self.parts = nnx.Param(jnp.zeros((len(ids), config.hidden_size))) if ids else None
 
+    def tag_kernel(self) -> jax.Array:
+        """[hidden, tags] Each supertag's own output weights, plus those of its parts."""
+        kernel = self.tags.kernel[...]
+        if self.parts is None:
+            return kernel
+        parts, tags = np.array(self.membership).T
+        return kernel + jax.ops.segment_sum(self.parts[...][parts], tags, kernel.shape[1]).T
+
     def __call__(self, ids: jax.Array, key: jax.Array | None = None) -> Logits:
         keys = (None, None) if key is None else jax.random.split(key)
         states, heads = self.encoder(ids, keys[0]), None
@@ -115,11 +123,7 @@ class TaggerNetwork(nnx.Module):
             seen, heads = self.attention(states, ids[..., 0] != PAD, keys[1])
             states = jnp.concatenate([states, seen], axis=-1)
         hidden = jax.nn.relu(self.hidden(states.reshape(-1, states.shape[-1])))
-        kernel = self.tags.kernel[...]
-        if self.parts is not None:
-            parts, tags = np.array(self.membership).T
-            kernel += jax.ops.segment_sum(self.parts[...][parts], tags, kernel.shape[1]).T
-        scores = hidden @ kernel + self.tags.bias[...], self.pos(hidden)  # type: ignore[index]
+        scores = hidden @ self.tag_kernel() + self.tags.bias[...], self.pos(hidden)  # type: ignore[index]
         tag_scores, pos_scores = (x.reshape(*ids.shape[:2], -1) for x in scores)
         return Logits(tag_scores, pos_scores, heads)
 

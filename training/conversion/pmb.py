@@ -3,7 +3,8 @@ r"""Maps the Parallel Meaning Bank's supertags to CCGbank's conventions.
 1. Nouns take no `PP`: `N/PP` is `N`, and the preposition that it took modifies the `NP`.
 2. What follows a noun modifies its `NP`: `N\N` is `NP\NP`.
 3. Particles are adverbs: `PR` is `(S\NP)\(S\NP)`, and verbs lose `/PR`.
-4. Modifiers have no attributes but `adj`, and determiners are `NP[nb]/N`.
+4. Modifiers have no attributes but `adj`, and determiners are `NP[nb]/N`. In "a very old man",
+   "old" is `N/N` and "very" modifies that.
 5. Punctuation has its own categories.
 6. A multiword token is split, and its last word has its supertag.
 7. "What is the capital?" is inverted, and "how" takes "many" or "much" as `NP/N`.
@@ -26,6 +27,7 @@ _ADVERB, _AFTER_NOUN = parse_category(r"(S\NP)\(S\NP)"), parse_category(r"NP\NP"
 _ADJECTIVE, _QUANTIFIER, _DETERMINER = map(parse_category, ("N/N", "NP/N", "NP[nb]/N"))
 _AS_SUBJECT = parse_category(r"S[wq]/(S[dcl]\NP)"), parse_category(r"(S[dcl]\NP)/NP")
 _INVERTED = parse_category("S[wq]/(S[q]/NP)"), parse_category("(S[q]/NP)/NP")
+_GRADED = parse_category(r"(N/N)/(S[adj]\NP)"), parse_category(r"S[adj]\NP")
 _COPULAS = ("is", "'s", "are", "was", "were")
 _ENGLISH = English()
 _MARKS = frozenset('.,;:!?"()-')
@@ -96,5 +98,8 @@ def map_sentence(sentence: PmbSentence) -> Tagged:
         words = [word for word in token.split("~") if word] or [token]
         tokens += words
         tags += [None] * (len(words) - 1) + [tag]
+    for at in range(len(tags) - 1):
+        if (tags[at], tags[at + 1]) == _GRADED:
+            tags[at : at + 2] = Functor(_ADJECTIVE, FORWARD, _ADJECTIVE), _ADJECTIVE
     _map_question([token.lower() for token in tokens], tags)
     return Tagged(sentence.id, tuple(tokens), tuple(tags), ("",) * len(tokens))

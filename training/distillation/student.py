@@ -6,8 +6,10 @@ Shapes: V distinct words, R rows of T words.
 
 import collections
 import dataclasses
-import itertools
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -19,20 +21,15 @@ from models.astar.tagger import Tagger, TaggerNetwork
 from models.astar.words import dictionary_entry, fit_featurizer
 from models.layers.batching import ROW, pack
 from models.layers.encoder import PAD, word_shape
+from models.runtime.storage import save_model
 from training.core.loop import make_optimizer
-from training.distillation.teacher import fit, shuffled
+from training.core.workdir import Workdir, digest
+from training.distillation.lessons import Words
+from training.distillation.teacher import fit, shuffled, train_teacher
+from training.syntax.corpora import Corpus
+from training.syntax.tagger import Labelled, inventory
 
-Words = Sequence[str]
-
-
-def restyle(words: Words, rng: np.random.Generator) -> Words:
-    """The sentence, now and then as it might be typed on the web or set as a headline."""
-    ending, case = rng.random(2)
-    if ending < 0.15 and len(words) > 1 and words[-1] in (".", "?", "!"):
-        words = words[:-1]
-    change = str.lower if case < 0.1 else str.upper if case < 0.115 else None
-    change = str.capitalize if 0.115 <= case < 0.13 else change
-    return [change(word) for word in words] if change else words
+LABELLED_WEIGHT = 5  # In the student's vocabulary, a labelled sentence counts this many times.
 
 
 class Text:
@@ -100,7 +97,12 @@ def new_student(
 
 
 def distil(
-    student: Tagger, teacher: Tagger, text: Text, batches: Iterator[np.ndarray], steps: int
+    student: Tagger,
+    teacher: Tagger,
+    text: Text,
+    batches_fn: Callable[[np.random.Generator], Iterator[np.ndarray]],
+    steps: int,
+    **loop: Any,
 ) -> Tagger:
     """The student after `steps` batches, under the optimiser of its own config."""
     config = student.config
@@ -124,6 +126,37 @@ def distil(
         ]
         return entropies[0] + config.pos_weight * entropies[1] + config.head_weight * entropies[2]
 
-    labelled = (label(weights, tables, rows) for rows in itertools.islice(batches, steps))
-    network = fit(student.network, make_optimizer(config, steps), loss, labelled, steps, "student")
+    def labelled(rng: np.random.Generator) -> Iterator[tuple]:
+        return (label(weights, tables, rows) for rows in batches_fn(rng))
+
+    network = fit(student.network, make_optimizer(config, steps), loss, labelled, steps, **loop)
     return dataclasses.replace(student, network=network)
+
+
+def distilled_tagger(
+    config: ConfigDict, corpus: Corpus, text: Sequence[Words], workdir: Workdir
+) -> Path:
+    """The folder of a tagger that a fine-tuned encoder has taught, on a corpus and a text.
+
+    The student learns in two rounds: first without the treebank's sentences, then with them.
+    """
+    labelled: list[Labelled] = [*corpus.train, *corpus.tagged]
+    options = config.student
+    tags = inventory(labelled, config.grammar.min_tag_count)
+
+    def make(folder: Path) -> None:
+        loop = {"seed": config.seed, "workdir": workdir, "folder": folder}
+        pos = sorted({tag for example in corpus.train for tag in example.pos})
+        teacher = train_teacher(config, labelled, tags, pos, **loop)
+        tagged, treebank = ([s.tokens for s in part] for part in (corpus.tagged, corpus.train))
+        rows = Text([text, tagged, treebank], np.random.default_rng(config.seed))
+        known = [*text, *(tagged + treebank) * LABELLED_WEIGHT]
+        student = new_student(options.tagger, teacher, known, config.seed)
+        for name in ("first", "second"):
+            sizes, steps = options[f"{name}_rows"], options[f"{name}_steps"]
+            batches_fn = functools.partial(rows.batches, sizes, options.swap_rates)
+            student = distil(student, teacher, rows, batches_fn, steps, name=name, **loop)
+        save_model(folder, "tagger", ConfigDict({"tagger": options.tagger}), student.files())
+
+    data = digest([text, [(s.tokens, repr(s.supertags)) for s in labelled]])
+    return workdir.stage("student", [data, config.seed, len(tags), config.teacher, options], make)

@@ -1,6 +1,5 @@
 """The teacher: the tagger's own output layers on a pretrained encoder, fine-tuned whole."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,19 +15,24 @@ from models.astar.tagger import Tagger, TaggerNetwork
 from models.layers.batching import ROW, pack
 from models.layers.encoder import Featurizer
 from models.layers.transformer import load_pretrained
-from training.core.loop import make_optimizer, progress
+from training.core.loop import make_optimizer, progress, run_epochs
 from training.syntax.tagger import MASK, Labelled, labelled_pieces, tagging_loss
+
+CHECKPOINT_STEPS = 220  # Updates between checkpoints.
 
 
 def fit(
     network: TaggerNetwork,
     optimizer: optax.GradientTransformation,
     loss_fn: Callable[..., jax.Array],
-    batches: Iterable[tuple],
+    batches_fn: Callable[[np.random.Generator], Iterable[tuple]],
     steps: int,
-    name: str,
+    **loop: Any,
 ) -> TaggerNetwork:
-    """The network after `steps` updates on `loss_fn(network, *batch, key)`."""
+    """The network after `steps` updates on `loss_fn(network, *batch, key)`.
+
+    `batches_fn` gives endless batches. `loop` has the name, seed and folders for `run_epochs`.
+    """
     graph, weights = nnx.split(network)
 
     @jax.jit(donate_argnums=0)
@@ -40,12 +44,17 @@ def fit(
         changes, moments = optimizer.update(gradients, state[1], state[0])
         return (optax.apply_updates(state[0], changes), moments), value
 
-    state = jax.jit(lambda weights: (weights, optimizer.init(weights)))(weights)
-    for step, batch in enumerate(progress(itertools.islice(batches, steps), name, steps)):
-        state, value = update(state, batch, step)
-        if step % 500 == 499 and not np.isfinite(value):
-            raise CcgError(f"the {name}'s training diverged; lower its learning rate")
-    return nnx.merge(graph, state[0])
+    def epoch(state: Any, number: int, rng: np.random.Generator) -> tuple[Any, dict[str, float]]:
+        own = range(steps)[number * CHECKPOINT_STEPS :][:CHECKPOINT_STEPS]
+        for step, batch in zip(progress(own, loop["name"]), batches_fn(rng), strict=False):
+            state, value = update(state, batch, step)
+        if not np.isfinite(value):
+            raise CcgError(f"the {loop['name']}'s training diverged; lower its learning rate")
+        return state, {"loss": float(value)}
+
+    first = jax.jit(lambda weights: (weights, optimizer.init(weights)))(weights)
+    (weights, _), _ = run_epochs(first, epoch, epochs=-(-steps // CHECKPOINT_STEPS), **loop)
+    return nnx.merge(graph, weights)
 
 
 def shuffled(count: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -59,9 +68,13 @@ def shuffled(count: int, size: int, rng: np.random.Generator) -> Iterator[np.nda
 
 
 def train_teacher(
-    config: ConfigDict, train: Sequence[Labelled], tags: Sequence[Category], pos: Sequence[str]
+    config: ConfigDict,
+    train: Sequence[Labelled],
+    tags: Sequence[Category],
+    pos: Sequence[str],
+    **loop: Any,
 ) -> Tagger:
-    """A tagger that is too large to ship. `config` is the whole config."""
+    """A tagger that is too large to ship. `config` is the whole config; `loop` is `fit`'s."""
     options = config.teacher
     dtype = "float32" if jax.default_backend() == "cpu" else "bfloat16"
     encoder, pieces = load_pretrained(options.encoder, layers=options.layers, dtype=dtype)
@@ -78,6 +91,9 @@ def train_teacher(
     inputs, outputs = layout.spread(ids), layout.spread(labels, MASK)
     steps = options.epochs * layout.rows // options.batch_rows
 
+    def batches(rng: np.random.Generator) -> Iterator[tuple]:
+        return ((inputs[at], outputs[at]) for at in shuffled(layout.rows, options.batch_rows, rng))
+
     def pretrained(weights: Any) -> Any:
         return jax.tree.map_with_path(lambda path, _: "encoder" in str(path[0]), weights)
 
@@ -86,8 +102,9 @@ def train_teacher(
         teacher.network,
         optax.chain(make_optimizer(options, steps), slower),
         lambda network, *batch: tagging_loss(network, section, *batch),
-        ((inputs[at], outputs[at]) for at in shuffled(layout.rows, options.batch_rows, rng)),
+        batches,
         steps,
-        "teacher",
+        name="teacher",
+        **loop,
     )
     return teacher

@@ -10,10 +10,10 @@ def word_set(text: str) -> frozenset[str]:
 
 
 SUBJECTS = ("nsubj", "csubj", "expl")
-ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate")
-ARGUMENTS += ("pied", "piped", "cleft")  # What a relative pronoun carries along; a cleft's clause.
+_MOVED = ("pied", "piped", "cleft")  # What a relative pronoun carries along; a cleft's clause.
+ARGUMENTS = (*SUBJECTS, "obj", "iobj", "ccomp", "xcomp", "complement", "predicate", *_MOVED)
 _NOMINAL_TAGS = ("NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET", "PUNCT")
-_NOMINAL_RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "expl", "appos", "vocative")
+_NOMINAL_RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "expl", "appos", "vocative", "piped")
 _MONTHS = word_set(
     "january february march april may june july august september october november december"
 )
@@ -147,6 +147,10 @@ def raise_auxiliaries(tree: Tree) -> None:
         for verb in sorted(node.find("aux", "cop"), key=_scope):
             copula = verb.relation == "cop"
             verb.function = "auxiliary"
+            if not copula and node.find("expl"):  # "There will be tea": "be" keeps "tea".
+                for late in node.find("nsubj", "csubj"):
+                    if not late.precedes_head:
+                        late.relation = "obj" if kind(late) == "nsubj" else "ccomp"
             rises = _of_copula if copula else _of_auxiliary
             rising = [child for child in node.children if child is not verb and rises(child, verb)]
             node = node.yield_to(verb, "predicate" if copula else "complement", rising.__contains__)

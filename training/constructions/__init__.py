@@ -1,0 +1,1 @@
+"""Generates derivations of the constructions that treebanks have too few of, and tests for them."""
