@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from ccg.categories import VARIABLES, Atom, Category, map_atoms, parse_category
 from ccg.errors import FormatError
-from ccg.semantics.reduction import normalize
+from ccg.semantics.reduction import evaluate, read_back
 from ccg.terms import (
     PREDICATE,
     Constant,
@@ -29,6 +29,7 @@ from ccg.terms import (
     Literal,
     Term,
     Type,
+    declared_type,
     literal,
     map_constants,
     operands,
@@ -83,10 +84,15 @@ class Entry(NamedTuple):
         form, filler = self.template.form, self.lexeme.filler
         if form is None or filler is None:
             return form
-        return normalize(map_constants(form, lambda c: filler if c.name == SLOT else c))
+        return _normalize(map_constants(form, lambda c: filler if c.name == SLOT else c))
 
     def __str__(self) -> str:
         return f"{' '.join(self.lexeme.tokens)} :- {Template(self.category, self.form)}"
+
+
+def _normalize(form: Term) -> Term:
+    """The normal form of a term that may have subtypes."""
+    return read_back(evaluate(form), declared_type(form))
 
 
 @functools.cache
@@ -136,10 +142,14 @@ def _abstract(form: Term, filler: Term) -> Term:
 
 
 def parse_template(text: str, *, is_normal: bool = False) -> Template:
-    """Reads `syntax : form`, or the bare syntax of punctuation."""
+    """Reads `syntax : form`, or the bare syntax of punctuation.
+
+    A form that `is_normal`, such as a saved one, is neither checked nor normalised again.
+    """
     syntax, colon, form = text.partition(" : ")
-    category, term = parse_category(syntax.strip()), parse_term(form) if colon else None
-    return Template(category, term if is_normal or term is None else normalize(term))
+    category = parse_category(syntax.strip())
+    term = parse_term(form, declared_type if is_normal else type_of) if colon else None
+    return Template(category, term if is_normal or term is None else _normalize(term))
 
 
 def parse_entry(text: str, filler: Term | None = None) -> Entry:
@@ -220,7 +230,8 @@ class Lexicon:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Lexicon:
         templates = [parse_template(text, is_normal=True) for text in data["templates"]]
-        fillers = {text: parse_term(text) for text in {row[1] for row in data["entries"]} if text}
+        texts = {row[1] for row in data["entries"]}
+        fillers = {text: parse_term(text, declared_type) for text in texts if text}
         return cls(
             {
                 Entry(Lexeme(tuple(words.split()), fillers.get(filler), attribute), templates[t]): n

@@ -147,6 +147,18 @@ def type_of(term: Term, scope: tuple[Type, ...] = ()) -> Type:
     return found.result if isinstance(found, Arrow) and found.argument == "t*" else found
 
 
+def declared_type(term: Term, scope: tuple[Type, ...] = ()) -> Type:
+    """The type that the term has if it is well typed. Its arguments are not looked at."""
+    if isinstance(term, Lambda):
+        return Arrow(term.type, declared_type(term.body, (term.type, *scope)))
+    if not isinstance(term, Literal):
+        return type_of(term, scope)
+    found = declared_type(term.predicate, scope)
+    for _ in term.arguments:
+        found = applied(found)
+    return found.result if isinstance(found, Arrow) and found.argument == "t*" else found
+
+
 def _write(term: Term, depth: int) -> str:
     if isinstance(term, Constant):
         return str(term)
@@ -181,8 +193,12 @@ def _parse_constant(token: str) -> Constant:
         raise FormatError(f"{name} is not a quoted name") from None
 
 
-def parse_term(text: str) -> Term:
-    """Reads a closed, well-typed term."""
+def parse_term(text: str, check_fn: Callable[[Term], object] = type_of) -> Term:
+    """Reads a closed term, and checks its types with `check_fn`.
+
+    By default an argument must have exactly the type that its function takes. For terms with
+    subtypes, pass the `check` of a `ccg.logic.types.Types`.
+    """
     tokens = _TOKEN.findall(text)[::-1]
 
     def take() -> str:
@@ -217,5 +233,5 @@ def parse_term(text: str) -> Term:
     term = read((), 0)
     if tokens:
         raise FormatError(f"{tokens[-1]!r} follows the end of the term")
-    type_of(term)
+    check_fn(term)
     return term

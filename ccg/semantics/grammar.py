@@ -86,7 +86,7 @@ class UnaryRule(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "UnaryRule":
         source, _, rest = text.partition(" => ")
-        target, form = parse_template(rest)
+        target, form = parse_template(rest, is_normal=True)
         if form is None:
             raise FormatError("a unary rule is written `syntax => syntax : form`")
         return cls(parse_template(source).category, target, form)
@@ -214,6 +214,7 @@ class Grammar:
 
     root: ClassVar[Atom]  # The category of a finished parse, which a unary rule must make.
     atom_types: ClassVar[Mapping[str, Type]]  # The semantic type of each atomic category.
+    max_degree: ClassVar[int] = MAX_DEGREE  # Of the composition that a search tries; 0 for none.
 
     def __init__(self, unary_rules: Iterable[UnaryRule]):
         self.unary_rules = tuple(dict.fromkeys(unary_rules))

@@ -30,7 +30,6 @@ from ccg.semantics.grammar import (
     ABSORB_RIGHT,
     ANY_PREDICATE,
     CLOSE,
-    COMBINATORS,
     COORDINATOR,
     EXTEND,
     FIRST_UNARY,
@@ -109,7 +108,7 @@ def compile_rules(
             pair = (primary, secondary) if forward else (secondary, primary)
             if degree == 0:
                 record(rule, *pair)
-            elif 0 < rule < len(COMBINATORS):
+            elif 0 < degree <= grammar.max_degree:
                 composable.append((rule, *pair))
 
     silent = [signs[intern(Sign(category))] for category in SILENT]

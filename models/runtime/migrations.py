@@ -9,9 +9,10 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from configs import astar_ccg, sr_amr
+from configs import astar_ccg, sr_amr, sr_lambda
 
-PACKAGED = {"amr": sr_amr, "syntax": astar_ccg}  # The config file of each kind of parser.
+# The config file of each kind of parser.
+PACKAGED = {"amr": sr_amr, "lambda": sr_lambda, "syntax": astar_ccg}
 
 
 def _filled(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The task of mapping sentences to typed lambda-calculus terms, as Cornell SPF does."""

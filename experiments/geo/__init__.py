@@ -1,0 +1,1 @@
+"""Cross-validation and test scores on Geo880: `python -m experiments.geo --help`."""

@@ -1,0 +1,1 @@
+"""The assembled parser from sentences to lambda-calculus terms."""

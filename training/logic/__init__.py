@@ -1,0 +1,1 @@
+"""Learns a parser from sentences with lambda-calculus terms: alignment, induction, scores."""
