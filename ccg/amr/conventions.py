@@ -18,6 +18,7 @@ import re
 from collections.abc import Sequence
 
 from ccg.amr.graph import Edge, Node
+from ccg.english import morphology as english
 
 SENTENCES = "multi-sentence"
 _NUMBERED = re.compile(r"^(?:op|snt)(\d+)$")
@@ -52,7 +53,7 @@ def _ever(node: Node) -> Node | None:
 
 def follow_words(order: Sequence[Node], tokens: Sequence[str]) -> None:
     """Rewrites the nodes of a sentence's AMR as the grammar writes them."""
-    says_never = "never" in map(str.lower, tokens)
+    says_never = english.NEVER in map(str.lower, tokens)
     for node in order:
         if node.concept == SENTENCES:
             for edge in node.edges:

@@ -42,6 +42,7 @@ NAME_PARTS = "ops"  # The one role of a name, whose text joins op1, op2, ... wit
 
 _KEPT = re.compile(r"ARG[01]|ops?\d*|snt\d+|year|month|day|name")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FRACTION = re.compile(r"-?[\d.]+[/-]")  # Or a label, such as "3-4".
 _NAME_PART = re.compile(r'"[^+]+(\+[^+]+)*"')
 
 
@@ -173,7 +174,9 @@ def builder(constant: Constant) -> Callable[[int, int], Value]:
     logic = {AND: lambda *_: None, SKOLEM: _skolem, REFERENCE: lambda _: Reference()}
     if constant not in logic and constant.type not in ("e", "i", "txt", "id"):
         raise FormatError(f"{constant} has no place in an AMR")
-    fixed = logic.get(constant, f'"{name}"' if constant.type == "txt" else name)
+    # A fraction is a number to the grammar, and a string to PENMAN.
+    is_string = constant.type == "txt" or (constant.type == "i" and _FRACTION.match(name))
+    fixed = logic.get(constant, f'"{name}"' if is_string else name)
     return lambda *_: fixed
 
 

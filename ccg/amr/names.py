@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ROLE_PREFIX, head_of, predicate
+from ccg.english import morphology as english
 from ccg.result import Sentence
 from ccg.semantics.proposals import MAX_NAME_TOKENS
 from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
@@ -64,7 +65,7 @@ def name_runs(
     spans = [(1, tuple(parts))]
     for end in range(at + 1, min(len(tokens), at + MAX_NAME_TOKENS)):
         token, glued = tokens[end], offsets[end][0] == offsets[end - 1][1]
-        joins = token in ("-", "/", "&") if glued else token in ("of", "the", "&", "de", "van")
+        joins = token in (english.NAME_MARKS if glued else english.NAME_LINKS)
         ends = may_be_name(end) or (token.isascii() and token.isdigit())
         ends |= hyphens and token.isalpha() and parts[-1][-1] == "-" and len(parts[-1]) < 5
         if not (joins or ends):

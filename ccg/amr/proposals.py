@@ -16,8 +16,11 @@ import numpy as np
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
 from ccg.amr.names import folded, name_filler, name_parts, name_runs, respelled
+from ccg.amr.values.graphs import date_entity
+from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
 from ccg.english import morphology as english
-from ccg.english import quantities
+from ccg.english.dates import YEAR, read_month, read_stamp
+from ccg.english.numerals import is_number_word, read_number, word_at
 from ccg.lexicon import Lexeme
 from ccg.result import Sentence
 from ccg.semantics.proposals import (
@@ -58,7 +61,23 @@ def concept(name: str) -> Constant:
 
 
 def date_filler(fields: Mapping[str, int | str]) -> Term:
-    return predicate(Node("date-entity", [Edge(role, str(n)) for role, n in fields.items()]))
+    return predicate(date_entity(dict(fields)))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def numeral_fillers(token: str) -> tuple[tuple[Term, Origin], ...]:
+    """The number and the date that one token can be, as "1984" is both and "May" is a date."""
+    word, found = token.lower(), list[tuple[Term, Origin]]()
+    if YEAR.fullmatch(word):
+        found.append((date_filler({"year": int(word)}), Origin.DATE))
+    elif fields := read_stamp(word) or (token != word and read_month(word)):
+        found.append((date_filler(fields), Origin.DATE))
+    if word in english.TIMES:
+        found.append((Constant(english.TIMES[word], "i"), Origin.NUMBER))
+    elif is_number_word(word) and (number := read_number([word], 0)):
+        origin = Origin.ORDINAL if number.is_ordinal else Origin.NUMBER
+        found.append((Constant(number.text, "i"), origin))
+    return tuple(found)
 
 
 def _is_name(filler: Term | None) -> bool:
@@ -160,13 +179,42 @@ class Proposer:
         words = [entry.word for entry in known]
         proposals: list[Sequence[Proposal]] = [entry.proposals for entry in known]
         rows = [entry.rows for entry in known]
+        phrases = phrases_of(restored(sentence))
+        for at in phrases:  # No other lexeme may take in a stand-in.
+            words[at], known[at] = "", known[at]._replace(may_be_name=False, word="")
         for at, entry in enumerate(known):
-            if entry.needs_context or not entry.followers.isdisjoint(words[at + 1 : at + 4]):
+            if at in phrases:
+                proposals[at] = self._stand_ins(phrases[at])
+                rows[at] = _rows(proposals[at])
+            elif entry.needs_context or not entry.followers.isdisjoint(words[at + 1 : at + 4]):
                 found = self._in_context(sentence, known, words, at)
                 if found is not entry.proposals:
                     proposals[at], rows[at] = found, _rows(found)
+        if not self._added and all(map(english.is_punctuation, sentence.tokens)):
+            proposals = [own[:1] for own in proposals]  # Punctuation alone says nothing.
+            rows = [_rows(own) for own in proposals]
         fields = np.frombuffer(b"".join(rows), np.int32)
         return proposals, fields.reshape(len(known), MAX_PROPOSALS, -1)
+
+    def abridge(self, sentence: Sentence) -> Sentence:
+        """The sentence with a stand-in for each value phrase, except where a user's entry fits."""
+        words = [token.lower() for token in sentence.tokens] if self._added else []
+        fits = ((at, p) for at in range(len(words)) for p in self._added_at(words, at))
+        return abridge(sentence, {at + n for at, p in fits for n in range(len(p.lexeme.tokens))})
+
+    def _stand_ins(self, phrase: Phrase) -> list[Proposal]:
+        """A lexeme for each reading of a value phrase, described as one that training knows."""
+        found = []
+        for filler in phrase.readings:
+            like: Term = filler
+            origin = Origin.NUMBER
+            if head_of(filler) == "date-entity":
+                like, origin = date_filler({"year": 2012}), Origin.DATE
+            elif head_of(filler) != "<i>":
+                like, origin = concept(phrase.like) if phrase.like else filler, Origin.LEMMA
+            known = self.proposal((phrase.word.lower(),), like, origin)
+            found.append(known._replace(lexeme=Lexeme((VALUE,), filler, known.lexeme.attribute)))
+        return found
 
     def _proposal(
         self,
@@ -191,8 +239,8 @@ class Proposer:
             kind = 16 + (self.table.frames.get(head, 0) & 7)
         elif head in english.PRONOUNS.values():
             kind = 7
-        elif self._untyped and head in quantities.UNITS:
-            kind = 10 + quantities.UNITS[head]
+        elif self._untyped and head in english.UNIT_CLASSES:
+            kind = 10 + english.UNIT_CLASSES[head]
         else:
             kind = SLOT_TYPES.index(slot_type)
             kind = 7 + self.table.role_nouns[head] if head in self.table.role_nouns else kind
@@ -277,7 +325,7 @@ class Proposer:
             and word not in english.FUNCTION_WORDS
             and token.isalpha()
         )
-        needs_context = may_be_name or word in self._added or quantities.may_start(word)
+        needs_context = may_be_name or word in self._added or bool(numeral_fillers(token))
         particles = (self._particles.get(lemma, ()) for lemma in english.analyze(word).lemmas)
         followers = frozenset("-").union(self._seconds.get(word, ()), *particles)
         rows = _rows(proposals)
@@ -287,26 +335,11 @@ class Proposer:
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
     ) -> Sequence[Proposal]:
         word, found = words[at], dict[tuple[int, Term | None], Origin]()
-        own = [
-            p
-            for p in self._added.get(word, ())
-            if [*p.lexeme.tokens] == words[at:][: len(p.lexeme.tokens)]
-        ]
-        if own:
+        if own := self._added_at(words, at):
             return own[-MAX_PROPOSALS:]
-        certain = False  # Whether the tokens can only be a number or a date.
-        if quantities.may_start(word):
-            date, number = quantities.read_date(words, at), quantities.read_number(words, at)
-            if date and (date[1] > 1 or sentence.tokens[at] != word or word[0].isdigit()):
-                found[date[1], date_filler(date[0])] = Origin.DATE
-                certain = len(date[0]) > 1 and (date[1] > 1 or not word.isdigit())
-                last = sentence.tokens[at + date[1] - 1]
-                is_one_case = last.islower() or last.isupper()  # A unit may be written "pM".
-                certain |= "time" in date[0] and word[0].isdigit() and is_one_case
-            if number and not certain:
-                origin = Origin.ORDINAL if number[2] else Origin.NUMBER
-                found[number[1], constant_term(number[0])] = origin
-                certain = number[1] > 1 or not word.isalpha()
+        for filler, origin in numeral_fillers(sentence.tokens[at]):
+            found[1, filler] = origin
+        certain = bool(found) and not word.isalpha()  # Digits can only be a number or a date.
         if not certain:
             for length, filler, origin in self._several_words(words, at):
                 filler = respelled(filler, sentence.tokens[at : at + length])
@@ -321,7 +354,35 @@ class Proposer:
             return extra
         lexemes = {proposal.lexeme for proposal in extra}
         own = [p for p in known[at].proposals if p.lexeme not in lexemes]
+        # Only a joint model may leave any word silent, so only it could lose a number or a name.
+        is_number = Origin.NUMBER in found.values() and word not in ("one", "zero", *english.TIMES)
+        if self._untyped and is_number:
+            own = []
+        elif (
+            self._untyped
+            and at
+            and known[at].may_be_name
+            and self._is_new_name(sentence.tokens, at)
+        ):
+            own = [p for p in own if p.lexeme.filler is not None]
         return (own[:5] + extra + own[5:])[:MAX_PROPOSALS]
+
+    def _is_new_name(self, tokens: Sequence[str], at: int) -> bool:
+        """Whether a token has a capital inside a sentence, and is not known to say nothing."""
+        word, before = (
+            tokens[at].lower(),
+            [t for t in tokens[max(at - 2, 0) : at] if t not in "\"'"],
+        )
+        is_inside = bool(before) and before[-1][0].isalnum() and tokens[at] != word
+        is_silent = (
+            word in english.FUNCTION_WORDS or self._by_words.get((word,), {}).get(None, 0) > 2
+        )
+        return is_inside and not is_silent and word[-1] != "."
+
+    def _added_at(self, words: list[str], at: int) -> list[Proposal]:
+        """The user's entries that fit at a token."""
+        own = self._added.get(words[at], ())
+        return [p for p in own if [*p.lexeme.tokens] == words[at : at + len(p.lexeme.tokens)]]
 
     def _several_words(self, words: list[str], at: int) -> Iterator[tuple[int, Term, Origin]]:
         """Phrasal verbs, hyphenated words and the lexicon's longer lexemes."""
@@ -329,7 +390,7 @@ class Proposer:
             for distance, particle in enumerate(words[at + 1 : at + 4]):
                 for frame in self._frames.get(f"{lemma}-{particle}", ())[:2]:
                     yield 1 if distance else 2, concept(frame), Origin.PHRASAL
-        if words[at + 1 : at + 2] == ["-"] and at + 2 < len(words):
+        if words[at + 1 : at + 2] == ["-"] and word_at(words, at + 2):
             compound = f"{words[at]}-{english.analyze(words[at + 2]).lemmas[0]}"
             if _CONCEPT.fullmatch(compound) and compound[0].isalpha() and compound[-1].isalpha():
                 yield 3, concept(compound), Origin.COMPOUND
@@ -346,6 +407,7 @@ class Proposer:
         if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
             return
         spans = name_runs(sentence, at, lambda n: known[n].may_be_name, hyphens=self._untyped)
+        spans = [span for span in spans if all(k.word for k in known[at : at + span[0]])]
         if self._untyped:
             for length, name in dict([spans[-1], *spans[:4]]).items():
                 origin = Origin.NAME if length == spans[-1][0] else Origin.PART_OF_NAME

@@ -7,6 +7,9 @@ import re
 
 from ccg.amr.conventions import restore_conventions
 from ccg.amr.graph import Edge, Node, Reference, nodes
+from ccg.amr.values.writing import value_at, write_values
+from ccg.english.morphology import PRONOUN_CONCEPTS
+from ccg.result import Sentence
 
 _NUMBERED = re.compile(r"(op|snt)\d+")
 
@@ -21,6 +24,7 @@ class Resolution:
       referents: The node that each reference names. One without a referent is dropped.
       mentions: For a node that only mentions an entity again, another node of that entity.
       log_probability: Of all these decisions.
+      sentence: The sentence as it was parsed, with its stand-ins, whose values are to be written.
     """
 
     roles: dict[Edge, str] = dataclasses.field(default_factory=dict)
@@ -28,6 +32,7 @@ class Resolution:
     referents: dict[Edge, Node] = dataclasses.field(default_factory=dict)
     mentions: dict[Node, Node] = dataclasses.field(default_factory=dict)
     log_probability: float = 0.0
+    sentence: Sentence | None = None
 
 
 def resolve(root: Node, resolution: Resolution) -> Node:
@@ -41,7 +46,10 @@ def resolve(root: Node, resolution: Resolution) -> Node:
     if resolution.mentions:
         leader: dict[Node, Node] = {}
         for mention, other in resolution.mentions.items():
-            if (a := _follow(mention, leader)) is not (b := _follow(other, leader)):
+            a, b = _follow(mention, leader), _follow(other, leader)
+            if a is not b and not any(
+                _differ(*pair, resolution) for pair in ((mention, other), (a, b))
+            ):
                 leader[a] = b
         first: dict[Node, Node] = {}
         for node in order:
@@ -56,7 +64,20 @@ def resolve(root: Node, resolution: Resolution) -> Node:
         if node.edges and node not in kept:
             node.edges = _specified(node, resolution, kept)
     restore_conventions(order)
+    write_values(root, resolution.sentence)
     return root
+
+
+def _differ(one: Node, other: Node, resolution: Resolution) -> bool:
+    """Whether two nodes cannot be one entity, as "3 apples" and "5 apples" cannot."""
+    is_value = value_at(one, resolution.sentence) or value_at(other, resolution.sentence)
+    if is_value and PRONOUN_CONCEPTS.isdisjoint((one.concept, other.concept)):
+        return True
+    values = [
+        {e.target for e in n.edges if type(e.target) is str and e.target[-1].isdigit()}
+        for n in (one, other)
+    ]
+    return all(values) and values[0] != values[1]
 
 
 def _follow(node: Node, leader: dict[Node, Node]) -> Node:

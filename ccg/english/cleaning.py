@@ -106,7 +106,7 @@ def clean(text: str, *, characters_only: bool = False) -> Cleaned:
     """
     is_clean = text.isascii() and not _MAY_BE_DIRTY.search(text)
     matches = () if is_clean else (_DIRTY_CHARACTERS if characters_only else _DIRT).finditer(text)
-    parts, starts, ends, at = [], [], [], 0
+    parts, starts, ends, at = list[str](), list[int](), list[int](), 0
     for match in matches:
         parts.append(text[at : match.start()])
         starts += range(at, match.start())

@@ -5,7 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words of a text, as a short way to write a word list."""
     return frozenset(text.split())
 
 
@@ -13,21 +14,22 @@ def _by_word(concepts: dict[str, str]) -> dict[str, str]:
     return {word: concept for concept, words in concepts.items() for word in words.split()}
 
 
-ARTICLES = _words("the a an")
-COPULAS = _words("be am is are was were been being 'm 's 're")
-POSSESSIVE_MARKS = _words("'s '")
-POSSESSIVES = _words("my your his her its our their")
-DEMONSTRATIVES = _words("this that these those")
-PARTICLES = _words("up out off down away back over on in around along about through forward")
-RELATIVIZERS = _words("that which who whom whose where when why")
-PREPOSITIONS = _words(
+ARTICLES = word_set("the a an")
+COPULAS = word_set("be am is are was were been being 'm 's 're")
+POSSESSIVE_MARKS = word_set("'s '")
+POSSESSIVES = word_set("my your his her its our their")
+DEMONSTRATIVES = word_set("this that these those")
+DETERMINERS = ARTICLES | POSSESSIVES | DEMONSTRATIVES
+PARTICLES = word_set("up out off down away back over on in around along about through forward")
+RELATIVIZERS = word_set("that which who whom whose where when why")
+PREPOSITIONS = word_set(
     """about above across after against along among amongst around as at before behind below beneath
     beside besides between beyond by despite during except for from in inside into like near of off
     on onto outside over per than through throughout to toward towards under until upon via with
     within without if unless when whenever while where whether although though because since so"""
 )
 # Words that stand for a whole noun phrase.
-STANDALONE = DEMONSTRATIVES | _words(
+STANDALONE = DEMONSTRATIVES | word_set(
     """what who whom which something anything nothing everything someone anyone everyone somebody
     anybody nobody everybody"""
 )
@@ -43,7 +45,7 @@ PRONOUNS = _by_word(
     }
 )
 PRONOUN_CONCEPTS = frozenset(PRONOUNS.values())
-_THIRD_PERSON = _words("he she it they")
+_THIRD_PERSON = word_set("he she it they")
 # The concepts and constants that AMR's guidelines give to function words.
 CUES = _by_word(
     {
@@ -64,7 +66,36 @@ CUES = _by_word(
 )
 FUNCTION_WORDS = (
     ARTICLES | COPULAS | PREPOSITIONS | STANDALONE | PRONOUNS.keys() | CUES.keys()
-) | _words("and or do does did has have had will would shall")
+) | word_set("and or do does did has have had will would shall")
+# What may stand inside a name: as a word of its own, and with no space around it.
+NAME_LINKS, NAME_MARKS = word_set("of the & de van"), word_set("- / &")
+NEVER = "never"
+WEAK_CUES = word_set("never & ;")  # They often do not stand for their concept in `CUES`.
+INFINITIVE_MARK = "to"
+# What may stand between the last two members of a list, the likeliest first. None is any word.
+SEPARATORS = {
+    "and": ("and", "&", None, ";", ",", "/", "--", "-", ":", ".", "!"),
+    "or": ("or", "nor", None, ",", "/", ";"),
+    "multi-sentence": (".", "?", "!", ";", "...", ":", "--", ",", "-", None),
+}
+TIMES = {"once": "1", "twice": "2", "thrice": "3"}
+# Nouns that AMR writes inside a node of their own kind, such as a `mass-quantity`. A class is
+# a feature that trained networks have weights for, so this list does not follow `units.py`.
+UNIT_CLASSES = {
+    unit: kind
+    for kind, units in enumerate(
+        (
+            "second minute hour day week month year decade century millennium",
+            "dollar cent euro pound yen yuan franc rupee peso ruble penny",
+            "meter metre kilometer kilometre centimeter millimeter mile yard foot inch km cm",
+            "gram kilogram milligram ton tonne ounce kilo kg",
+            "liter litre milliliter gallon barrel pint",
+            "monday tuesday wednesday thursday friday saturday sunday morning afternoon evening "
+            "night spring summer autumn winter",
+        )
+    )
+    for unit in units.split()
+}
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV")
 _SUFFIXES = {  # Derivational endings, and what the stem may end in.
@@ -120,6 +151,26 @@ def analyze(word: str) -> Word:
     lemmas = [found[name][0] for name in ("AUX", *_OPEN_CLASSES) if found.get(name)]
     plural = "NOUN" in found and word not in found["NOUN"][:1]
     return Word(classes, tuple(dict.fromkeys(filter(None, lemmas))) or (word,), plural)
+
+
+def is_noun_or_adjective(word: str) -> bool:
+    """Whether a lower-cased word could go on a noun phrase. An unknown word could."""
+    if not word.isalpha() or word in FUNCTION_WORDS:
+        return False
+    classes = analyze(word).classes
+    return not classes or "NOUN" in classes or "ADJ" in classes
+
+
+def continues_noun_phrase(word: str) -> bool:
+    """Whether a lower-cased word is more likely the rest of a noun phrase than a verb after it."""
+    found = analyze(word)
+    is_inflected_verb = "VERB" in found.classes and found.lemmas[-1] != word and not found.plural
+    return is_noun_or_adjective(word) and not is_inflected_verb
+
+
+def is_plural(word: str) -> bool:
+    """Whether a lower-cased word can be a plural noun."""
+    return word in ("people", "staff", "police", "cattle") or analyze(word).plural
 
 
 def may_name(pronoun: str | None, concept: str) -> bool:

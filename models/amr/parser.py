@@ -7,11 +7,15 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from ccg.amr.task import AmrTask
+from ccg.amr.values.stand_ins import Abridged, whole_actions
+from ccg.amr.values.templates import PlainTemplates
+from ccg.result import Parse, Sentence
 from ccg.semantics.inventory import Inventory
+from ccg.semantics.task import Hypothesis
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.neural_stage_two import Labels, NeuralStageTwo, StageTwoNetwork
 from models.runtime.storage import ModelFolder
-from models.semantic_parser import SemanticParser
+from models.semantic_parser import Form, SemanticParser
 from models.shift_reduce.arcs import ArcScorer
 from models.shift_reduce.network import Heads
 from models.shift_reduce.parser import TAGGER
@@ -36,9 +40,37 @@ def with_own_stage_two(stage: Any) -> StageOne:
 
 
 class AmrParser(SemanticParser):
-    """Text to AMR graphs."""
+    """Text to AMR graphs. Both stages see a stand-in for each value phrase."""
 
     kind = AmrTask.name
+
+    def __init__(self, *first_stages: StageOne):
+        super().__init__(*first_stages)
+        self._plain = [PlainTemplates(stage.inventory.lexicon) for stage in first_stages]
+
+    def parse_sentences(
+        self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
+    ) -> list[Parse]:
+        proposer: Any = self.first_stages[0].inventory.proposer
+        return super().parse_sentences([*map(proposer.abridge, sentences)], beam=beam, nbest=nbest)
+
+    def _forms(self, found: Sequence[Sequence[Hypothesis]], settings: dict) -> list[Form]:
+        plain = [
+            [tree._replace(actions=exchange(tree.actions, stage.inventory.added)) for tree in trees]
+            for exchange, stage, trees in zip(self._plain, self.first_stages, found, strict=True)
+        ]
+        return super()._forms(plain, settings)
+
+    def _result(self, sentence: Sentence, form: Form) -> Parse:
+        form.resolution.sentence = sentence
+        if isinstance(sentence, Abridged):
+            actions = whole_actions(sentence, form.hypothesis.actions)
+            form.hypothesis = form.hypothesis._replace(actions=actions)
+            sentence = sentence.whole
+        return super()._result(sentence, form)
+
+    def _failure(self, sentence: Sentence, reason: str) -> Parse:
+        return super()._failure(getattr(sentence, "whole", sentence), reason)
 
     @classmethod
     def restore_stage(cls, saved: ModelFolder, inventory: Inventory, **parts: Any) -> StageOne:

@@ -1,7 +1,6 @@
 import pytest
 
 from ccg.amr.proposals import Proposer, WordTable, concept
-from ccg.english.quantities import read_date, read_number
 from ccg.english.tokenizer import tokenize
 from ccg.lexicon import Lexeme
 from ccg.semantics.proposals import Origin
@@ -38,22 +37,11 @@ def test_a_name_is_copied_as_it_is_written():
     assert length == 4 and "Okonkwo++Tanaka-Reyes:txt" in filler
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("five hundred and one million", ("501000000", 5, False)),
-        ("two and three", ("2", 1, False)),
-        ("3.5 billion stars", ("3500000000", 2, False)),
-        ("twenty - first", ("21", 3, True)),
-        ("one one", ("1", 1, False)),
-        ("stars", None),
-    ],
-)
-def test_numbers(text, expected):
-    assert read_number(text.split(), 0) == expected
+def test_a_stand_in_offers_its_readings_and_no_name_takes_it_in():
+    proposals, _ = PROPOSER(PROPOSER.abridge(tokenize("Acme Ltd 5m")))
+    assert [str(p.lexeme.filler) for p in proposals[2]] == ["distance-quantity:<e,t>", "5000000:i"]
+    assert all(at + len(p.lexeme.tokens) <= 2 for at in (0, 1) for p in proposals[at])
 
 
-def test_dates():
-    assert read_date(["2019-02-03"], 0) == ({"year": 2019, "month": 2, "day": 3}, 1)
-    assert read_date(["5th", "of", "may", ",", "he"], 0) == ({"day": 5, "month": 5}, 3)
-    assert read_date(["20190230"], 0) is read_date(["12", "foxes"], 0) is None
+def test_a_year_may_be_a_date_or_a_number():
+    assert len(fillers("1984", 0, Origin.DATE)) == len(fillers("1984", 0, Origin.NUMBER)) == 1

@@ -9,6 +9,7 @@ from ccg.amr.graph import identity
 from ccg.amr.logical_form import head_of
 from ccg.amr.proposals import WordTable
 from ccg.amr.task import AmrTask
+from ccg.amr.values.stand_ins import VALUE
 from ccg.lexicon import Entry, Lexicon
 from configs.sr_amr import get_config
 from models.cky.teacher import Teacher
@@ -86,7 +87,8 @@ def test_a_recombined_sentence_is_a_derivation_of_its_words(sample):
     for sentence, actions in new:
         assert teacher.inventory.grammar.signs(actions)[-1][0].category.text == "A"
         words = [word for a in actions if isinstance(a, Entry) for word in a.lexeme.tokens]
-        assert words == [token.lower() for token in sentence.tokens]
+        pairs = zip(words, sentence.tokens, strict=True)
+        assert all(word in (token.lower(), VALUE) for word, token in pairs)
 
 
 @pytest.mark.skipif("CCG_DATA" not in os.environ, reason="needs the corpora")

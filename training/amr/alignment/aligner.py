@@ -25,6 +25,7 @@ from training.core.loop import progress
 
 _UNRELATED = 2e-4  # The prior of a concept given a word that does not resemble it.
 _UNANCHORED = 6e-4  # The prior of a concept that no word anchors.
+_CERTAIN = 1e9  # The odds that a stand-in anchors its own value.
 _ENDS = ("source", "target")
 _SPELLED_ONLY = {*english.PRONOUNS.values(), "<i>"}
 
@@ -106,6 +107,9 @@ class _Problem:
         unanchored = _UNANCHORED + 3 * free_node / total_nodes + beside
         self.odds = anchored / (free_word + 0.3) / unanchored[:, None]
         self.odds = np.where(self.spelling == 1, np.maximum(self.odds, 300), self.odds)
+        for node, token in self.gold.values.items():
+            self.odds[node], self.odds[:, token] = 0, 0
+            self.odds[node, token] = _CERTAIN
         self.belief = _matching_marginals(self.odds * self.nearness(self.belief))
 
     def nearness(self, belief: np.ndarray) -> np.ndarray:
@@ -127,6 +131,7 @@ class _Problem:
             chosen = {int(n): int(t) for n, t in zip(nodes, tokens, strict=True) if gain[n, t] > 0}
             belief = 0.3 * belief
             belief[list(chosen), list(chosen.values())] += 0.7
+        chosen |= self.gold.values
         chosen = chosen or {0: int(gain[0].argmax())}
         for node, start in chosen.items():
             end = start + int(self.lengths[node, start])
@@ -158,6 +163,7 @@ def _joins(gold: Gold) -> list[tuple[int, int, tuple, float]]:
                 prior -= role == "quant" and gold.is_constant(
                     neighbour
                 )  # The unit's word is better.
+                prior -= 10 * (gold.anchor[neighbour] in gold.values)  # A value is whole.
                 event = word, head_of(gold.fillers[node]), role, node == source
                 found.append((node, neighbour, event, prior))
     return found

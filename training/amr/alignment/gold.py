@@ -7,10 +7,12 @@ from ccg.amr.conventions import follow_words
 from ccg.amr.graph import Node, Reference, from_tree, invert, is_inverse, nodes
 from ccg.amr.logical_form import REL, constant_term, placeholder, predicate
 from ccg.amr.proposals import concept
+from ccg.amr.values.stand_ins import abridge, phrases_of
 from ccg.english.tokenizer import tokenize
 from ccg.formats.penman import AmrExample
 from ccg.result import Sentence
 from ccg.terms import PREDICATE, Constant, Term
+from training.amr.alignment.values import contract_values
 
 _DATE_FIELDS = ("year", "month", "day", "time")
 
@@ -42,6 +44,9 @@ class Gold:
         pronoun, is a node of its own that stage two merges with the first.
       types: The concept of each named entity whose filler has the placeholder instead.
       open_core: Whether stage two chooses `ARG0` and `ARG1` too, except for a reference.
+      values: Until the graph is cleaned, the stand-in token of each node that is a whole value.
+      has_values: Whether the graph has the value of every value phrase of the sentence. If not,
+        no derivation that the search can make has this graph.
     """
 
     sentence: Sentence
@@ -52,6 +57,8 @@ class Gold:
     entity: list[int] = dataclasses.field(default_factory=list)
     types: dict[int, str] = dataclasses.field(default_factory=dict)
     open_core: bool = False
+    values: dict[int, int] = dataclasses.field(default_factory=dict)
+    has_values: bool = True
 
     def placeholder(self, role: str, *, refers: bool = False) -> str:
         """The role as stage one writes it."""
@@ -72,9 +79,11 @@ def _is_plain(node: Node) -> bool:
 
 
 def read_gold(example: AmrExample) -> Gold:
-    """The example's tokens and flat graph, not yet aligned."""
-    gold = Gold(tokenize(example.text), [], [])
+    """The example's tokens and flat graph, with a stand-in for each value, not yet aligned."""
+    gold = Gold(abridge(tokenize(example.text)), [], [])
     root = from_tree(example.tree)
+    places = contract_values(root, gold.sentence)
+    gold.has_values = len(places) == len(phrases_of(gold.sentence))
     follow_words(nodes(root), gold.sentence.tokens)
     numbers: dict[Node | None, int] = {}
     references: list[tuple[int, str, Node | None]] = []
@@ -86,6 +95,8 @@ def read_gold(example: AmrExample) -> Gold:
 
     def add(node: Node) -> int:
         numbers[node] = number = len(gold.fillers)
+        if node in places:
+            gold.values[number] = places[node]
         inside = [
             edge
             for edge in node.edges
@@ -104,7 +115,11 @@ def read_gold(example: AmrExample) -> Gold:
             elif isinstance(edge.target, Node):
                 relate(number, edge.role, add(edge.target))
             else:
-                gold.fillers.append(constant_term(edge.target))
+                filler: Term = constant_term(edge.target)
+                if edge in places:
+                    gold.values[len(gold.fillers)] = places[edge]
+                    filler = Constant(edge.target.strip('"'), "i")
+                gold.fillers.append(filler)
                 relate(number, edge.role, len(gold.fillers) - 1)
         return number
 

@@ -2,15 +2,9 @@
 
 import collections
 
-from ccg.amr.conventions import SENTENCES
 from ccg.amr.logical_form import head_of
+from ccg.english.morphology import SEPARATORS
 from training.amr.alignment.gold import Gold
-
-_SEPARATORS = {  # The likeliest first.
-    "and": ("and", "&", None, ";", ",", "/", "--", "-", ":", ".", "!"),
-    "or": ("or", "nor", None, ",", "/", ";"),
-    SENTENCES: (".", "?", "!", ";", "...", ":", "--", ",", "-", None),
-}  # None is the token that EM chose.
 
 
 def _gaps(gold: Gold) -> dict[int, range]:
@@ -30,7 +24,7 @@ def _gaps(gold: Gold) -> dict[int, range]:
 
     found = {}
     for node, conjuncts in members.items():
-        if head_of(gold.fillers[node]) in _SEPARATORS and len(conjuncts) > 1:
+        if head_of(gold.fillers[node]) in SEPARATORS and len(conjuncts) > 1:
             left, right = (tokens(member) for _, member in sorted(conjuncts)[-2:])
             if left and right and left[-1] < right[0]:
                 found[node] = range(left[-1] + 1, right[0])
@@ -51,9 +45,9 @@ def anchor_lists(gold: Gold) -> None:
     for node, gap in gaps.items():
         options = [
             at
-            for word in _SEPARATORS[head_of(gold.fillers[node])]
+            for word in SEPARATORS[head_of(gold.fillers[node])]
             for at in reversed(gap)
-            if (words[at] == word if word else at == earlier.get(node))
+            if (words[at] == word if word else at == earlier.get(node))  # The token that EM chose.
         ]
         place(node, options)
     for node, at in earlier.items():

@@ -27,7 +27,7 @@ def match_nodes(root: Node, gold: Gold) -> dict[Node, int]:
 
 def gold_resolution(root: Node, gold: Gold) -> Resolution:
     """The right value of each placeholder that has one."""
-    numbers, resolution = match_nodes(root, gold), Resolution()
+    numbers, resolution = match_nodes(root, gold), Resolution(sentence=gold.sentence)
     by_number = {number: node for node, number in numbers.items()}
     unused = collections.defaultdict(list)  # For each gold node, its roles and their far ends.
     for source, role, target, _, _ in gold.relations:

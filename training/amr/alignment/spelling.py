@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import FRAME, Proposer, date_filler
+from ccg.amr.proposals import FRAME, Proposer, numeral_fillers
+from ccg.amr.values.stand_ins import VALUE
 from ccg.english import morphology as english
-from ccg.english import quantities
 from ccg.semantics.proposals import Origin
 from ccg.terms import Constant, Term, subterms
 from training.amr.alignment.gold import Gold
 
-MAX_ENTRY_TOKENS = 3  # Names, numbers and dates may be longer.
+MAX_ENTRY_TOKENS = 3  # Names may be longer.
 
 Match = tuple[int, int, float]  # A start, a length, and a strength up to 1.
 
@@ -41,20 +41,18 @@ class Speller:
         def suggestions(word: str) -> dict[str, float]:
             found: dict[str, float] = {}
             for filler, origin in proposer.relative(word):
-                weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in (
-                    "never",
-                    "&",
-                    ";",
-                )
+                weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in english.WEAK_CUES
                 name = _lemma(head_of(filler))
                 found[name] = max(found.get(name, 0), 0.3 if weak else 1.0)
-            return found | ({"ever": 1.0} if word == "never" else {})
+            return found | ({"ever": 1.0} if word == english.NEVER else {})
 
         self._suggestions = suggestions
 
     def matches(self, gold: Gold) -> list[list[Match]]:
         """For each node, the spans that may spell it."""
         words = [token.lower() for token in gold.sentence.tokens]
+        for at in gold.values.values():  # A stand-in spells nothing but its own value.
+            words[at] = VALUE
         # A question mark spells only the unknown polarity of a yes-no question.
         asks = {relation.target for relation in gold.relations if relation.role == "polarity"}
         return [
@@ -72,11 +70,9 @@ class Speller:
             yield from _spellings(text, words)
         elif numbers:
             for at, word in enumerate(words):
-                if not quantities.may_start(word):
-                    continue
-                number = quantities.read_number(words, at)
-                if number and number[0] in numbers:
-                    yield at, number[1], 1.0 if isinstance(filler, Constant) else 0.1
+                own = [f.name for f, _ in numeral_fillers(word) if isinstance(f, Constant)]
+                if numbers.intersection(own):
+                    yield at, 1, 1.0 if isinstance(filler, Constant) else 0.1
                 elif word in numbers:
                     yield at, 1, 0.1
         else:
@@ -107,9 +103,8 @@ class Speller:
 
 def _dates(filler: Term, words: list[str]) -> Iterator[Match]:
     for at, word in enumerate(words):
-        date = quantities.read_date(words, at) if quantities.may_start(word) else None
-        if date and date_filler(date[0]) == filler:
-            yield at, date[1], 1.0
+        if any(own == filler for own, _ in numeral_fillers(word.capitalize())):
+            yield at, 1, 1.0
 
 
 def _spellings(text: str, words: list[str]) -> Iterator[Match]:

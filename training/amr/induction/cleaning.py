@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from ccg.amr.logical_form import NAMED, head_of
 from ccg.amr.names import folded, name_filler, name_parts, respelled
-from ccg.amr.proposals import concept, date_filler
-from ccg.english import quantities
+from ccg.amr.proposals import concept, numeral_fillers
+from ccg.amr.values.stand_ins import phrases_of
 from ccg.terms import Constant, Lambda, Term, subterms
 from training.amr.alignment.gold import Gold, Relation
 from training.amr.alignment.spelling import letters_of
@@ -27,21 +27,19 @@ def _words(gold: Gold, node: int) -> tuple[str, ...]:
 
 
 def _is_spelled(filler: Term, words: Sequence[str]) -> bool:
-    date, number = quantities.read_date(words, 0), quantities.read_number(words, 0)
-    if date and date_filler(date[0]) == filler:
-        return True
-    numbers = {*words, *(number or ())[:1], *map(str, date[0].values() if date else ())}
+    numerals = [own for own, _ in numeral_fillers(words[0].capitalize())]
+    numbers = {*words, *(number for own in numerals for number in _constants(own, "i"))}
     text = letters_of("".join(_constants(filler, "txt")))
     return text in letters_of("".join(words)) and set(_constants(filler, "i")) <= numbers
 
 
 def _copied(filler: Term, tokens: Sequence[str]) -> Term | None:
     """The nearest filler that the tokens do spell."""
-    words = [token.lower() for token in tokens]
     if name_parts(filler) and all(letters_of(t) and not {*'"\\'} & {*t} for t in tokens):
         return name_filler(head_of(filler), tuple(tokens))
-    if head_of(filler) == "date-entity" and (date := quantities.read_date(words, 0)):
-        return date_filler(date[0])
+    for own, _ in numeral_fillers(tokens[0]):
+        if head_of(own) == head_of(filler) == "date-entity":
+            return own
     return concept(head_of(filler)) if isinstance(filler, Lambda) else None
 
 
@@ -88,7 +86,12 @@ def _is_invented(filler: Term) -> bool:
 
 
 def _mend_fillers(golds: Sequence[Gold]) -> None:
-    pairs = [(g, node, _words(g, node)) for g in golds for node in g.spans]
+    pairs = [
+        (gold, node, _words(gold, node))
+        for gold in golds
+        for node, (start, _) in gold.spans.items()
+        if start not in phrases_of(gold.sentence)
+    ]
     uses = collections.Counter(words for _, _, words in pairs)
 
     def meaning(filler: Term) -> object:

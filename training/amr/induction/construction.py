@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from ccg.amr.grammar import NP, NUMBER, AmrGrammar, N, S, as_target
 from ccg.amr.graph import Edge, Node, Reference
 from ccg.amr.logical_form import entity_value, placeholder, predicate_value
+from ccg.amr.values.stand_ins import VALUE, phrases_of
 from ccg.categories import BACKWARD, FORWARD, Atom, Category, Functor, parse_category
 from ccg.english import morphology as english
 from ccg.lexicon import ATTRIBUTE_SLOT, SLOT, Entry, Lexeme, Template
@@ -93,6 +94,8 @@ class _Builder(PhraseTypes):
     def _leaf(self, word: Word, template: Template, wants: Sequence[int], atom: Atom) -> Phrase:
         tokens = tuple(self.words[word.start : word.end])
         attribute = "pl" if english.analyze(tokens[-1]).plural else "sg"
+        if word.start in phrases_of(self.gold.sentence):
+            tokens = (VALUE,)
         attribute = attribute if template.category is Atom("N", ATTRIBUTE_SLOT) else ""
         entry = Entry(Lexeme(tokens, self.gold.fillers[word.anchor], attribute), template)
         conjuncts = tuple(conjunct.start for conjunct in self.conjuncts[word])
@@ -205,7 +208,9 @@ class _Builder(PhraseTypes):
         if (
             core
             and not constant
-            and (at is None or (self.kinds[word] is S and self.words[at] == "to"))
+            and (
+                at is None or (self.kinds[word] is S and self.words[at] == english.INFINITIVE_MARK)
+            )
         ):
             return None
         wants = word.start, head.start

@@ -57,7 +57,9 @@ def derive(
       joint: Leave names' types, `ARG0` and `ARG1` to stage two, as a joint model does.
     """
     golds = [read_gold(example) for example in examples]
-    aligned = [gold for gold in golds if 0 < len(gold.sentence.tokens) <= MAX_TOKENS]
+    aligned = [
+        gold for gold in golds if gold.has_values and 0 < len(gold.sentence.tokens) <= MAX_TOKENS
+    ]
     align(aligned, Proposer({}, table, []), iterations)
     clean(aligned, min_count)
     for gold in aligned if joint else ():
