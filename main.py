@@ -11,7 +11,12 @@ from typing import Any
 import ccg
 from ccg.cli.command import Request
 from ccg.cli.dispatch import dispatch
-from ccg.cli.process import cache_compilations, loading_a_model, reuse_freed_memory
+from ccg.cli.process import (
+    cache_compilations,
+    loading_a_model,
+    releasing_memory,
+    reuse_freed_memory,
+)
 from ccg.textio import write_output
 
 PROGRAM = f"python {sys.argv[0]}" if __name__ == "__main__" else "ccg"
@@ -67,7 +72,7 @@ def parse(request: Request) -> None:
     writer = BatchWriter(parser, values.format, values.beam, values.nbest, values.tokenized)
     spread: Any = functools.partial(on_cluster, address=values.ray) if values.ray else in_processes
     map_fn = functools.partial(spread, workers=values.workers)
-    request.write(parse_stream(writer, read_ahead(lines), map_fn))
+    request.write(releasing_memory(parse_stream(writer, read_ahead(lines), map_fn)))
 
 
 def evaluate(request: Request) -> None:

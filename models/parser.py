@@ -17,8 +17,13 @@ from ccg.inputs import MAX_CHARACTERS, Input, as_input, check_texts, split_docum
 from ccg.result import Analysis, Parse, Sentence
 from ccg.streaming import BatchWriter, numbered, parse_stream, read_ahead, read_here
 from ccg.textio import write_atomically
-from models.runtime.calls import give_way, parse_call
-from models.runtime.devices import device_count, refuse_after_fork
+from models.runtime.calls import giving_way, parse_call
+from models.runtime.devices import batch_scale, device_count, refuse_after_fork
+
+# `warm_up` parses 1, 2, 3, 5, 9, ... sentences of each of these lengths, until they fill any batch.
+_WARM_UP_LENGTHS = 3, 13, 17, 21, 27, 33, 55, 65, MAX_TOKENS
+_WARM_UP_TOKENS = 2048
+_WARM_UP_TEXT = "She gave him her old book and they sold it"
 
 
 def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
@@ -77,10 +82,7 @@ class Parser(abc.ABC):
         texts = [as_input(item, number) for number, item in items]
         # Programs that span devices must start in one order, so such calls run one at a time.
         with parse_call(len(texts), alone=device_count() > 1):
-            given = []
-            for text in texts:
-                give_way()
-                given.append(text.tokenize(tokenized, type(self).tokenize_fn))
+            given = [text.tokenize(tokenized, type(self).tokenize_fn) for text in giving_way(texts)]
             fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in given]
             accepted = list(itertools.compress(given, fits))
             parses = self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else []
@@ -118,6 +120,19 @@ class Parser(abc.ABC):
         arrivals = (read_ahead if is_pipe else read_here)(numbered(lines, split))
         map_fn = functools.partial(in_processes, workers=workers)
         return parse_stream(BatchWriter(self, **options), arrivals, map_fn)
+
+    def warm_up(self, *, beam: int | None = None, nbest: int = 1) -> None:
+        """Compiles every shape of batch, so that no later call with these options compiles."""
+        words = itertools.cycle(_WARM_UP_TEXT.split())
+        for length in _WARM_UP_LENGTHS:
+            most = batch_scale() * _WARM_UP_TOKENS // (length + 1)
+            for count in 1, *(2**power + 1 for power in range(most.bit_length() - 1)), most:
+                texts = [" ".join(itertools.islice(words, length)) for _ in range(count)]
+                self.rehearse([Input(text).tokenize(True) for text in texts], beam, nbest)
+
+    def rehearse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> None:
+        """Runs every program that sentences of these lengths may need."""
+        self.parse_sentences(sentences, beam=beam, nbest=nbest)
 
     def parse_dataset(self, dataset: Any, *, workers: int | None = None, **options: Any) -> Any:
         """Parses a Ray dataset with the columns `line`, a number, and `text`.

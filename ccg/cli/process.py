@@ -11,7 +11,7 @@ import platform
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +79,14 @@ def reuse_freed_memory() -> None:
 
 
 def release_freed_memory() -> None:
-    """Returns the holes in every thread's heap to the system."""
+    """Returns to the system the holes that charts of every size leave in each thread's heap."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
+
+
+def releasing_memory(pieces: Iterable[str]) -> Iterator[str]:
+    """The pieces of an output. Memory is released after each that a large batch gave."""
+    for piece in pieces:
+        yield piece
+        if len(piece) > 50_000:
+            release_freed_memory()

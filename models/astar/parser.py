@@ -17,7 +17,7 @@ from ccg.derivation import Derivation
 from ccg.errors import CcgError
 from ccg.result import Analysis, Parse, Sentence
 from ccg.search.astar.agenda import SCALE
-from ccg.search.astar.forest import Limits
+from ccg.search.astar.forest import NODE_FIELDS, Limits
 from ccg.search.astar.global_search import GlobalSearch
 from ccg.search.astar.local import Result, local_search
 from ccg.search.astar.rerank import rerank, step_costs
@@ -29,7 +29,6 @@ from models.astar.tagger import Tagger, Tagging
 from models.layers.batching import ROW, split
 from models.parser import Parser
 from models.runtime.devices import batch_scale, in_threads
-from models.runtime.memory import release_freed_memory
 from models.runtime.settings import POSITIVE, with_search
 from models.runtime.storage import ModelFolder, save_model
 
@@ -77,6 +76,12 @@ class StepScore(NamedTuple):
     global_penalty: float
 
 
+def _batches(lengths: np.ndarray) -> list[np.ndarray]:
+    """The numbers of the sentences that the global search takes together."""
+    sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
+    return split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
+
+
 class SyntaxParser(Parser):
     """Text to CCG derivations. Without a global model it is the supertag-factored parser."""
 
@@ -113,6 +118,21 @@ class SyntaxParser(Parser):
             parses += self.read(chunk, tagging, results)
         return parses
 
+    def rehearse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> None:
+        """The size of a frontier depends on the words, so the scorer is tried on every size."""
+        words = [sentence.tokens for sentence in sentences]
+        if len(words[0]) < ROW // 4 and len(words) < 3:
+            self.parse_sentences(sentences, beam=beam, nbest=nbest)
+        words.append((words[0] * ROW)[: ROW + 1])  # One long sentence makes all its rows long.
+        tagging = self.tag(words)
+        if self.model is None or self.config.search.decoder == "local":
+            return
+        lengths = tagging.supertags.lengths
+        for batch in *_batches(lengths[:-1]), *_batches(lengths):
+            scorer = self.model.scorer([words[at] for at in batch], tagging.select(batch))
+            for power in range(scorer.most.bit_length()):
+                scorer(np.zeros((2**power, NODE_FIELDS), np.int32))
+
     def search(
         self,
         words: Words,
@@ -141,10 +161,7 @@ class SyntaxParser(Parser):
         limits = Limits(options.max_forest, options.max_agenda, options.max_nodes)
         outside = options.heuristic == "outside"
         search = GlobalSearch(limits, outside, options.depth, nbest=nbest, beam=beam or 0)
-        lengths = tagging.supertags.lengths
-        sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
-        batches = split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
-        model = self.model
+        batches, model = _batches(tagging.supertags.lengths), self.model
 
         def decode(batch: np.ndarray) -> list[Result]:
             part, local = tagging.select(batch), [results[at] for at in batch]
@@ -157,8 +174,6 @@ class SyntaxParser(Parser):
         decoded = in_threads(decode, batches, THREADS if trace is None else 1)
         for at, result in zip(chain(*batches), chain(*decoded), strict=True):
             results[at] = result._replace(trees=result.trees[:nbest], costs=result.costs[:nbest])
-        if len(batches) > 1:
-            release_freed_memory()  # Charts and forests of every size leave holes.
         return results
 
     def read(

@@ -9,7 +9,10 @@ import contextvars
 import dataclasses
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 SMALLER = 4  # A call gives way to one with this many times fewer sentences.
 # It waits at most a second and this share of its time, so a stream of small calls cannot stall it.
@@ -56,3 +59,10 @@ def give_way() -> None:
         _changed.wait_for(lambda: all(SMALLER * c.size > call.size for c in _running), allowed)
         since, call.waited_until = max(now, call.waited_until), time.monotonic()
         call.waited += call.waited_until - since
+
+
+def giving_way(items: Iterable[Item]) -> Iterator[Item]:
+    """The items of a long loop, with a `give_way` before each."""
+    for item in items:
+        give_way()
+        yield item

@@ -14,7 +14,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-import numpy as np
 from jax.experimental import serialize_executable
 
 from ccg.caches import cache_folder
@@ -46,9 +45,12 @@ def _compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
     return compiled
 
 
-def program(function: Callable, static_argnames: Sequence[str] = ()) -> Callable:
-    """Like `jax.jit`. The static arguments must be passed by keyword."""
-    jitted, lock = jax.jit(function, static_argnames=static_argnames), threading.Lock()
+def program(
+    function: Callable, static_argnames: Sequence[str] = (), donate_argnums: Sequence[int] = ()
+) -> Callable:
+    """Like `jax.jit`. Pass the static arguments by keyword, and the others by position."""
+    jit = functools.partial(jax.jit, donate_argnums=donate_argnums)
+    jitted, lock = jit(function, static_argnames=static_argnames), threading.Lock()
     compiled: dict[Any, jax.stages.Compiled] = {}
 
     @functools.wraps(function)
@@ -56,15 +58,13 @@ def program(function: Callable, static_argnames: Sequence[str] = ()) -> Callable
         give_way()
         if not _keeps_own_programs():
             return jitted(*args, **static)
-        leaves, tree = jax.tree.flatten(args)
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
-            return jitted(*args, **static)
-        key = tree, *static.items(), *map(_type_of, leaves)
-        if (found := compiled.get(key)) is None:
+        leaves, trees = zip(*map(jax.tree.flatten, args), strict=True)
+        types = tuple([_type_of(leaf) for own in leaves for leaf in own])
+        if (found := compiled.get(key := (trees, types, *static.items()))) is None:
+            if jax.core.Tracer in types:  # It is being called inside another jitted function.
+                return jitted(*args, **static)
+            flat = jit(lambda *own: function(*map(jax.tree.unflatten, trees, own), **static))
             with lock:
-                flat = jax.jit(
-                    lambda *arrays: function(*jax.tree.unflatten(tree, arrays), **static)
-                )
                 found = compiled[key] = compiled.get(key) or _compile(flat.lower(*leaves))
         return found(*leaves)
 
@@ -72,7 +72,9 @@ def program(function: Callable, static_argnames: Sequence[str] = ()) -> Callable
 
 
 def _type_of(leaf: Any) -> Any:
-    return (leaf.shape, leaf.dtype) if isinstance(leaf, jax.Array | np.ndarray) else type(leaf)
+    if isinstance(leaf, jax.core.Tracer):
+        return jax.core.Tracer
+    return (leaf.shape, leaf.dtype) if hasattr(leaf, "shape") else type(leaf)
 
 
 def _keeps_own_programs() -> bool:

@@ -15,7 +15,7 @@ import jax
 import loky
 import psutil
 
-from ccg.cli.process import loading_a_model
+from ccg.cli.process import loading_a_model, release_freed_memory
 from ccg.streaming import BatchWriter, Line
 
 LOCAL_LINES = 8192  # Starting the workers takes about as long as parsing this many lines.
@@ -69,6 +69,7 @@ def _start(pickled: bytes, numbers: Any, count: int, parent: int) -> None:
 
 
 def _write(batch: list[Line]) -> list[Any]:
+    release_freed_memory()
     return _writer.all_or_none(batch)
 
 

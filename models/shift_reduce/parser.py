@@ -26,6 +26,7 @@ from models.layers.arguments import Packed
 from models.layers.batching import ROW_LENGTHS, Layout, first_fit
 from models.layers.encoder import PAD, EncoderConfig, Featurizer
 from models.layers.pretrained import Pretrained
+from models.runtime.calls import giving_way
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
 from models.runtime.storage import ModelFolder
@@ -152,7 +153,7 @@ class ShiftReduce(StageOne):
         beam = beam or self.config.search.beam
         if not 0 < beam <= MAX_BEAM:
             raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
-        proposed = with_tags([self.propose(s) for s in sentences], self.tagger)
+        proposed = with_tags([self.propose(s) for s in giving_way(sentences)], self.tagger)
         proposed = with_vectors(proposed, self.pretrained)
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
@@ -244,5 +245,5 @@ class ShiftReduce(StageOne):
         outputs = _outputs(context, layout.length, spans)
         return [
             [self.from_path(p, functools.partial(entry, member), *outputs[member]) for p in paths]
-            for member, paths in enumerate(found)
+            for member, paths in enumerate(giving_way(found))
         ]

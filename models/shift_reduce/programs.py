@@ -25,6 +25,7 @@ from ccg.semantics.inventory import Inventory
 from ccg.semantics.signs import NONE
 from models.layers.arguments import Packed
 from models.layers.batching import ROW_LENGTHS
+from models.runtime.compilation import program
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
 from models.shift_reduce.context import Context, Tokens
@@ -81,7 +82,7 @@ class Problem(NamedTuple):
         return score_fn
 
 
-@functools.partial(jax.jit, static_argnames=("lexemes", "count"))
+@functools.partial(program, static_argnames=("lexemes", "count"))
 def prepare(
     network: Packed[Network], constants: Constants, tokens: Tokens, bonuses: Any, **sizes: Any
 ) -> Context:
@@ -100,7 +101,7 @@ def prepare(
     return jax.tree.map(longer, context._replace(arcs=None))._replace(arcs=arcs)
 
 
-@functools.partial(jax.jit, static_argnames=("beam", "max_length"))
+@functools.partial(program, static_argnames=("beam", "max_length"))
 def search(problem: Problem, **sizes: int) -> beam_search.State:
     tables, score_fn = problem.constants.tables, problem.scorer()
     origins, stops = problem.spans
@@ -109,7 +110,7 @@ def search(problem: Problem, **sizes: int) -> beam_search.State:
     )
 
 
-@functools.partial(jax.jit, static_argnames="beam", donate_argnames="state")
+@functools.partial(program, static_argnames="beam", donate_argnums=[1])
 def _advance(
     problem: Problem, state: beam_search.State, forms: jax.Array, beam: int
 ) -> tuple[beam_search.State, jax.Array]:

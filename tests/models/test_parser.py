@@ -1,8 +1,12 @@
 """What every parser offers, tried with the bundled ones."""
 
+import os
 import pickle
+import random
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
+import jax
 import pytest
 
 import ccg
@@ -10,6 +14,9 @@ from ccg.categories import Atom
 from ccg.derivation import join_fragments, leaf
 from ccg.formats.writers import FORMATS
 from ccg.result import Analysis
+from training.syntax.corpora import load_corpus
+
+TEXTS = [" ".join(example.tokens) for example in load_corpus("sample").train]
 
 
 @pytest.fixture(scope="module", params=["amr", "syntax"])
@@ -92,3 +99,30 @@ def test_saving_spares_the_files_of_another_program(parser, tmp_path):
         with pytest.raises(ccg.CcgError, match=f"{name} is not part of a ccg model"):
             parser.save(folder)
         assert [path.read_text() for path in folder.iterdir()] == ['{"format": "layers-model"}']
+
+
+@pytest.mark.parametrize("model", ["amr", "syntax"])
+def test_eight_threads_get_the_results_of_one(model):
+    parser = ccg.load(model)  # A new one, so that the threads also fill its caches together.
+    calls = [TEXTS[at : at + size] for at in range(0, 48, 4) for size in (1, 3)] + [TEXTS * 4] * 2
+
+    def parse(texts):
+        return ccg.dumps(parser.parse(texts), "jsonl")
+
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(parse, calls[::-1]))
+    assert together == [*map(parse, calls[::-1])]
+
+
+@pytest.mark.skipif(not os.environ.get("CCG_DATA"), reason="compiling every shape takes a minute")
+@pytest.mark.parametrize("model", ["amr", "syntax"])
+def test_nothing_compiles_after_the_warm_up(model):
+    parser, rng, events = ccg.load(model), random.Random(0), []
+    parser.warm_up()
+    jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
+    words = " ".join(TEXTS).split()
+    for count in 1, 2, 5, 11, 37, 150:
+        for longest in (), (40,), (70,), (60, 60, 100):
+            long = [" ".join(words[:length]) for length in longest]
+            parser.parse(rng.choices(TEXTS, k=count) + long)
+    assert not [name for name in events if "compile" in name]
