@@ -204,6 +204,12 @@ class Parse:
             return self.offsets
         return {node: self.sentence.characters(span) for node, span in phrases.items()}
 
+    def arguments(self) -> list[dict[str, Any]]:
+        """A plain record for each role of each predicate of `amr`, with their texts and spans."""
+        from ccg.amr.arguments import records
+
+        return records(self)
+
     def derivation_svg(self, *, semantics: bool = True) -> str:
         """The derivation as a CCG proof in SVG, with or without its logical forms."""
         from ccg.formats.svg import draw_derivation

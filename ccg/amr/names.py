@@ -7,11 +7,15 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Callable, Hashable, Sequence
+from numbers import Integral
+from typing import NamedTuple
 
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ROLE_PREFIX, head_of, predicate
 from ccg.english import morphology as english
+from ccg.errors import FormatError
 from ccg.result import Sentence
 from ccg.semantics.proposals import MAX_NAME_TOKENS
 from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
@@ -74,3 +78,36 @@ def name_runs(
         if ends:
             spans.append((end + 1 - at, tuple(parts)))
     return spans
+
+
+class KnownName(NamedTuple):
+    """A name that the user has marked: its end in tokens, its words, and its type if it has one."""
+
+    end: int
+    parts: tuple[str, ...]
+    type: str
+
+
+def known_names(sentence: Sentence) -> dict[int, KnownName]:
+    """The sentence's `names` by their first tokens. Raises `FormatError` for a bad one."""
+    text, tokens, offsets = sentence
+    found: dict[int, KnownName] = {}
+    for name in sentence.names:
+        if len(name) not in (2, 3) or not all(isinstance(edge, Integral) for edge in name[:2]):
+            raise FormatError(f"a name is (start, end) or (start, end, type), not {name!r:.60}")
+        first, last, kind = (*name, None)[:3]
+        own = [at for at, (start, end) in enumerate(offsets) if start < last and first < end]
+        if not (own and 0 <= first < last <= len(text)):
+            raise FormatError(f"the name ({first}, {last}) holds no word of the text")
+        beyond = text[offsets[own[0]][0] : first] + text[last : offsets[own[-1]][1]]
+        if beyond.strip("."):  # The name "Acme Inc" may take its token's full stop.
+            raise FormatError(f"the name {text[first:last]!r:.60} starts or ends inside a word")
+        if kind and not re.fullmatch(r"[^\W\d][\w-]*", str(kind)):
+            raise FormatError(f"the type of a name is a concept, such as city, not {kind!r:.60}")
+        if any(start <= own[-1] and own[0] < other.end for start, other in found.items()):
+            raise FormatError(f"the name {text[first:last]!r:.60} overlaps another")
+        spaced = [" " * (offsets[at][0] != offsets[at - 1][1]) + tokens[at] for at in own]
+        if not (parts := re.sub(r'["\\]', "", "".join(spaced)).split()):
+            raise FormatError(f"the name ({first}, {last}) holds no word of the text")
+        found[own[0]] = KnownName(own[-1] + 1, tuple(parts), kind or "")
+    return found

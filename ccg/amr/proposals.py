@@ -15,7 +15,15 @@ import numpy as np
 
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
-from ccg.amr.names import folded, name_filler, name_parts, name_runs, respelled
+from ccg.amr.names import (
+    KnownName,
+    folded,
+    known_names,
+    name_filler,
+    name_parts,
+    name_runs,
+    respelled,
+)
 from ccg.amr.values.graphs import date_entity
 from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
 from ccg.english import morphology as english
@@ -26,11 +34,12 @@ from ccg.result import Sentence
 from ccg.semantics.proposals import (
     FIELD_LIMITS,
     MAX_PROPOSALS,
-    SEEN_EVIDENCE,
     SLOT_TYPES,
     Fields,
     Origin,
     Proposal,
+    evidence,
+    padded_rows,
 )
 from ccg.semantics.signs import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
@@ -94,14 +103,6 @@ def _name_shape(words: Iterable[str]) -> bool:
     return any(c.isdigit() for word in words for c in word)
 
 
-def _evidence(counts: Mapping[Term | None, int], filler: Term | None) -> int:
-    count, total = counts.get(filler, 0), sum(counts.values())
-    if not count:
-        return min(total.bit_length(), 3)
-    share = sum(count / total > bound for bound in (0.15, 0.5, 0.85))
-    return SEEN_EVIDENCE * min(count.bit_length(), 4) + share
-
-
 class _WordProposals(NamedTuple):
     word: str  # Lower-cased.
     proposals: tuple[Proposal, ...]
@@ -109,13 +110,6 @@ class _WordProposals(NamedTuple):
     may_be_name: bool
     needs_context: bool
     followers: frozenset[str]  # It also does if one of these is among the next three words.
-
-
-_EMPTY_ROW = bytes(4 * len(Fields._fields))
-
-
-def _rows(proposals: Sequence[Proposal]) -> bytes:
-    return b"".join([p.row for p in proposals]) + _EMPTY_ROW * (MAX_PROPOSALS - len(proposals))
 
 
 class Proposer:
@@ -126,6 +120,7 @@ class Proposer:
       table: The word lists.
       concepts: The concepts that have an id of their own, from 1.
       added: A user's lexemes, each with its template's number. Where one fits, no other does.
+        One with capitals fits only those capitals, or a word in all capitals.
     """
 
     def __init__(
@@ -166,12 +161,13 @@ class Proposer:
             self._particles[verb].add(particle)
         self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
         self.proposal = functools.lru_cache(maxsize=1 << 16)(self._proposal)
-        self._added: dict[str, list[Proposal]] = collections.defaultdict(list)
+        self._added: dict[str, list[tuple[tuple[str, ...], Proposal]]] = collections.defaultdict(
+            list
+        )
         for lexeme, template in added:
             words = tuple(token.lower() for token in lexeme.tokens)
-            self._added[words[0]].append(
-                self._proposal(words, lexeme.filler, Origin.SEEN, lexeme.attribute, template)
-            )
+            own = self._proposal(words, lexeme.filler, Origin.SEEN, lexeme.attribute, template)
+            self._added[words[0]].append((lexeme.tokens, own))
 
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         """The proposals at each token, and their fields [T, MAX_PROPOSALS, F]."""
@@ -185,21 +181,43 @@ class Proposer:
         for at, entry in enumerate(known):
             if at in phrases:
                 proposals[at] = self._stand_ins(phrases[at])
-                rows[at] = _rows(proposals[at])
+                rows[at] = padded_rows(proposals[at])
             elif entry.needs_context or not entry.followers.isdisjoint(words[at + 1 : at + 4]):
                 found = self._in_context(sentence, known, words, at)
                 if found is not entry.proposals:
-                    proposals[at], rows[at] = found, _rows(found)
-        if not self._added and all(map(english.is_punctuation, sentence.tokens)):
+                    proposals[at], rows[at] = found, padded_rows(found)
+        for start, name in known_names(sentence).items() if sentence.names else ():
+            self._insist(proposals, sentence.tokens, start, name)
+            rows = [padded_rows(own) for own in proposals]
+        if not (self._added or sentence.names) and all(
+            map(english.is_punctuation, sentence.tokens)
+        ):
             proposals = [own[:1] for own in proposals]  # Punctuation alone says nothing.
-            rows = [_rows(own) for own in proposals]
+            rows = [padded_rows(own) for own in proposals]
         fields = np.frombuffer(b"".join(rows), np.int32)
         return proposals, fields.reshape(len(known), MAX_PROPOSALS, -1)
+
+    def _insist(
+        self,
+        proposals: list[Sequence[Proposal]],
+        tokens: Sequence[str],
+        start: int,
+        name: KnownName,
+    ) -> None:
+        """Leaves a known name as the only lexeme that can cover its first token."""
+        for at in range(start):
+            fitting = [p for p in proposals[at] if at + len(p.lexeme.tokens) <= start]
+            proposals[at] = fitting or self._word(tokens[at]).proposals
+        types = [NAMED] if self._untyped else [name.type] if name.type else self._types(name.parts)
+        words = tuple(map(str.lower, tokens[start : name.end]))
+        proposals[start] = [
+            self.proposal(words, name_filler(kind, name.parts), Origin.NAME) for kind in types
+        ]
 
     def abridge(self, sentence: Sentence) -> Sentence:
         """The sentence with a stand-in for each value phrase, except where a user's entry fits."""
         words = [token.lower() for token in sentence.tokens] if self._added else []
-        fits = ((at, p) for at in range(len(words)) for p in self._added_at(words, at))
+        fits = ((at, p) for at in range(len(words)) for p in self._added_at(sentence, words, at))
         return abridge(sentence, {at + n for at, p in fits for n in range(len(p.lexeme.tokens))})
 
     def _stand_ins(self, phrase: Phrase) -> list[Proposal]:
@@ -251,8 +269,8 @@ class Proposer:
             concept=self.concepts.get(head, 0),
             kind=kind,
             origin=origin,
-            word_evidence=_evidence(self._by_words.get(words, {}), known),
-            lemma_evidence=_evidence(by_lemma, known),
+            word_evidence=evidence(self._by_words.get(words, {}), known),
+            lemma_evidence=evidence(by_lemma, known),
             frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
             forced=forced,
         )
@@ -328,14 +346,14 @@ class Proposer:
         needs_context = may_be_name or word in self._added or bool(numeral_fillers(token))
         particles = (self._particles.get(lemma, ()) for lemma in english.analyze(word).lemmas)
         followers = frozenset("-").union(self._seconds.get(word, ()), *particles)
-        rows = _rows(proposals)
+        rows = padded_rows(proposals)
         return _WordProposals(word, proposals, rows, may_be_name, needs_context, followers)
 
     def _in_context(
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
     ) -> Sequence[Proposal]:
         word, found = words[at], dict[tuple[int, Term | None], Origin]()
-        if own := self._added_at(words, at):
+        if own := self._added_at(sentence, words, at):
             return own[-MAX_PROPOSALS:]
         for filler, origin in numeral_fillers(sentence.tokens[at]):
             found[1, filler] = origin
@@ -379,10 +397,17 @@ class Proposer:
         )
         return is_inside and not is_silent and word[-1] != "."
 
-    def _added_at(self, words: list[str], at: int) -> list[Proposal]:
+    def _added_at(self, sentence: Sentence, words: list[str], at: int) -> list[Proposal]:
         """The user's entries that fit at a token."""
-        own = self._added.get(words[at], ())
-        return [p for p in own if [*p.lexeme.tokens] == words[at : at + len(p.lexeme.tokens)]]
+        return [
+            proposal
+            for written, proposal in self._added.get(words[at], ())
+            if [*proposal.lexeme.tokens] == words[at : at + len(written)]
+            and all(
+                own == own.lower() or token in (own, own.upper())
+                for own, token in zip(written, sentence.tokens[at:], strict=False)
+            )
+        ]
 
     def _several_words(self, words: list[str], at: int) -> Iterator[tuple[int, Term, Origin]]:
         """Phrasal verbs, hyphenated words and the lexicon's longer lexemes."""
@@ -421,10 +446,11 @@ class Proposer:
                 yield 1, name_filler(NAMED, (tokens[at][:-1],)), Origin.STEM
             return
         for rank, (length, name) in enumerate(spans[:-3:-1]):
-            common = self._name_types[_name_shape(name)].most_common(4)
-            types = dict.fromkeys(
-                [*(entity_type for entity_type, _ in common), *_DEFAULT_NAME_TYPES]
-            )
-            for entity_type in list(types)[: 2 if rank else 4]:
+            for entity_type in self._types(name)[: 2 if rank else 4]:
                 origin = Origin.PART_OF_NAME if rank else Origin.NAME
                 yield length, name_filler(entity_type, name), origin
+
+    def _types(self, name: Sequence[str]) -> list[str]:
+        """The four commonest types of names that look like this one."""
+        common = (kind for kind, _ in self._name_types[_name_shape(name)].most_common(4))
+        return list(dict.fromkeys([*common, *_DEFAULT_NAME_TYPES]))[:4]

@@ -7,9 +7,11 @@ import re
 
 from ccg.amr.conventions import restore_conventions
 from ccg.amr.graph import Edge, Node, Reference, nodes
+from ccg.amr.names import known_names
 from ccg.amr.values.writing import value_at, write_values
 from ccg.english.morphology import PRONOUN_CONCEPTS
-from ccg.result import Sentence
+from ccg.errors import FormatError
+from ccg.result import Sentence, Span
 
 _NUMBERED = re.compile(r"(op|snt)\d+")
 
@@ -25,6 +27,7 @@ class Resolution:
       mentions: For a node that only mentions an entity again, another node of that entity.
       log_probability: Of all these decisions.
       sentence: The sentence as it was parsed, with its stand-ins, whose values are to be written.
+      merged: Filled by `resolve`: the tokens of every mention of each node that has several.
     """
 
     roles: dict[Edge, str] = dataclasses.field(default_factory=dict)
@@ -33,6 +36,7 @@ class Resolution:
     mentions: dict[Node, Node] = dataclasses.field(default_factory=dict)
     log_probability: float = 0.0
     sentence: Sentence | None = None
+    merged: dict[Node, list[Span]] = dataclasses.field(default_factory=dict)
 
 
 def resolve(root: Node, resolution: Resolution) -> Node:
@@ -42,6 +46,8 @@ def resolve(root: Node, resolution: Resolution) -> Node:
     order = nodes(root)
     for node, concept in resolution.types.items():
         node.concept = concept
+    if resolution.sentence and resolution.sentence.names:
+        _type_known_names(order, resolution.sentence)
     kept: dict[Node, Node] = {}  # For a node that is merged, the one that stays.
     if resolution.mentions:
         leader: dict[Node, Node] = {}
@@ -52,12 +58,14 @@ def resolve(root: Node, resolution: Resolution) -> Node:
             ):
                 leader[a] = b
         first: dict[Node, Node] = {}
+        spans = {node: (node.start, node.end) for node in order}
         for node in order:
             entity = _follow(node, leader)
             if (stays := first.setdefault(entity, node)) is node:
                 node.concept, node.start, node.end = entity.concept, entity.start, entity.end
             else:
                 kept[node] = stays
+                resolution.merged.setdefault(stays, [spans[stays]]).append(spans[node])
                 is_named = any(edge.role == "name" for edge in stays.edges)
                 stays.edges += [e for e in node.edges if e.role != "name" or not is_named]
     for node in order:
@@ -66,6 +74,15 @@ def resolve(root: Node, resolution: Resolution) -> Node:
     restore_conventions(order)
     write_values(root, resolution.sentence)
     return root
+
+
+def _type_known_names(order: list[Node], sentence: Sentence) -> None:
+    """Gives the names that the user marked their types, whatever stage two chose."""
+    named = {node.start: node for node in order if any(e.role == "name" for e in node.edges)}
+    for start, name in known_names(sentence).items():
+        if start not in named:
+            raise FormatError(f"no parse keeps the name {' '.join(name.parts)!r}")
+        named[start].concept = name.type or named[start].concept
 
 
 def _differ(one: Node, other: Node, resolution: Resolution) -> bool:

@@ -8,16 +8,19 @@ from typing import Any
 import penman
 from penman.models.amr import model as amr_model
 
+from ccg.amr.arguments import phrases
 from ccg.amr.entries import read_entries
 from ccg.amr.grammar import AmrGrammar, describe
-from ccg.amr.graph import EMPTY, Node, from_tree, identity, to_tree
+from ccg.amr.graph import EMPTY, Edge, Node, from_tree, identity, nodes, to_tree
 from ccg.amr.logical_form import head_of, to_term
 from ccg.amr.proposals import Proposer, WordTable
 from ccg.amr.recovery import attach, recover
 from ccg.amr.resolution import Resolution, resolve
+from ccg.amr.values.stand_ins import Abridged
 from ccg.categories import strip
 from ccg.english import morphology
 from ccg.lexicon import Lexeme, Template
+from ccg.result import Span
 from ccg.semantics.grammar import UnaryRule, innermost
 from ccg.semantics.proposals import SLOT_TYPES
 from ccg.semantics.task import Hypothesis, SemanticAnalysis, Source, Task
@@ -27,9 +30,16 @@ from ccg.terms import Term, Type
 class GraphAnalysis(SemanticAnalysis):
     """A resolved graph. Its derivation and logical form are built when they are read."""
 
-    def __init__(self, root: Node, source: Source | None = None):
+    def __init__(
+        self,
+        root: Node,
+        source: Source | None = None,
+        merged: Mapping[Node, list[Span]] | None = None,
+    ):
         super().__init__(None, source)
         self._tree, self._spans = to_tree(root)
+        named = zip(self._spans, nodes(root), strict=True) if merged else ()
+        self._merged = {name: merged[node] for name, node in named if merged and node in merged}
 
     @property
     def logical_form(self) -> Term:
@@ -46,6 +56,15 @@ class GraphAnalysis(SemanticAnalysis):
     @property
     def alignments(self) -> dict[str, tuple[int, int]]:
         return self._spans if self._source else {}
+
+    @property
+    def mentions(self) -> dict[str, list[Span]]:
+        found = self.alignments.items()
+        return {name: sorted({span, *self._merged.get(name, ())}) for name, span in found}
+
+    @property
+    def phrases(self) -> dict[str, Span]:
+        return phrases(self._source, self.mentions, self._spans) if self._source else {}
 
 
 class AmrTask(Task):
@@ -116,4 +135,11 @@ class AmrTask(Task):
         return attach(grammar, pieces, tree.arcs)
 
     def analysis(self, meaning: Node, resolution: Resolution, source: Source) -> GraphAnalysis:
-        return GraphAnalysis(resolve(meaning, resolution), source)
+        root, sentence = resolve(meaning, resolution), resolution.sentence
+        merged = resolution.merged
+        if isinstance(sentence, Abridged):  # Mentions are counted in the whole sentence.
+            at, sentence = sentence.starts, sentence.whole
+            merged = {node: [(at[a], at[b]) for a, b in own] for node, own in merged.items()}
+        if sentence and (mark := sentence.mark):  # The number or letter of a list's item.
+            root.edges.append(Edge("li", str(int(mark)) if mark.isdecimal() else f'"{mark}"'))
+        return GraphAnalysis(root, source, merged)

@@ -15,6 +15,7 @@ says which trees each action joins, and a `Grammar` builds their signs and meani
 (run:<e,t> ann:e)
 """
 
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -200,6 +201,10 @@ def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
     return (right if rule == EXTEND else Sign(closed, right.passes)), 1
 
 
+_remembered = functools.lru_cache(maxsize=1 << 14)(combine)
+_sign = functools.lru_cache(maxsize=1 << 12)(lambda grammar, template: grammar.sign(template))
+
+
 class Tree(NamedTuple):
     """A tree that a search left on its stack: its meaning, and its tokens `start` to `end`."""
 
@@ -282,12 +287,12 @@ class Grammar:
         for action, _, _, left, right, _ in replay(actions):
             result: tuple[Sign, int] | None
             if right < 0:
-                result = Sign(action.category, self.sign(action.template).passes), 0
+                result = Sign(action.category, _sign(self, action.template).passes), 0
             elif left < 0:
                 changed = self.change(action, made[right][0])
                 result = (changed, 0) if changed else None
             else:
-                result = combine(action, made[left][0], made[right][0])
+                result = _remembered(action, made[left][0], made[right][0])
             if result is None:
                 raise FormatError(f"rule {action} does not apply at step {len(made) + 1}")
             made.append(result)

@@ -129,5 +129,4 @@ class NeuralStageTwo(AmrStageTwo):
                 padded[: len(rows) - first] = given[first : first + size]
             found.append(_logits(self._network, inputs[0], table[inputs[1]]))
         edges, names, links, _ = np.split(np.vstack(found), np.cumsum(sizes.sum(axis=1)))
-        types, type_scores = _best(names, 1)
-        return Scores(*_best(edges, CHOICES), links[:, 0], types[:, 0], type_scores[:, 0])
+        return Scores(*_best(edges, CHOICES), links[:, 0], *_best(names, CHOICES))

@@ -6,13 +6,16 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from ccg.amr.names import known_names
 from ccg.amr.task import AmrTask
 from ccg.amr.values.stand_ins import Abridged, whole_actions
 from ccg.amr.values.templates import PlainTemplates
+from ccg.errors import FormatError
 from ccg.result import Parse, Sentence
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.task import Hypothesis
 from models.amr.loglinear_stage_two import LogLinearStageTwo
+from models.amr.nbest import readings
 from models.amr.neural_stage_two import Labels, NeuralStageTwo, StageTwoNetwork
 from models.runtime.storage import ModelFolder
 from models.semantic_parser import Form, SemanticParser
@@ -39,6 +42,17 @@ def with_own_stage_two(stage: Any) -> StageOne:
     return stage.changed(stage_two=NeuralStageTwo(stage.network.decider, frames))
 
 
+def _problem(sentence: Sentence) -> str:
+    """Why the user's constraints on a sentence cannot be met; empty if they may be."""
+    if sentence.supertags or sentence.brackets:
+        return "an AMR model takes names, and not supertags or brackets"
+    try:
+        known_names(sentence)
+    except FormatError as error:
+        return error.reason
+    return ""
+
+
 class AmrParser(SemanticParser):
     """Text to AMR graphs. Both stages see a stand-in for each value phrase."""
 
@@ -52,7 +66,24 @@ class AmrParser(SemanticParser):
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
     ) -> list[Parse]:
         proposer: Any = self.first_stages[0].inventory.proposer
-        return super().parse_sentences([*map(proposer.abridge, sentences)], beam=beam, nbest=nbest)
+        problems = [*map(_problem, sentences)]
+        shown = [proposer.abridge(s) for s, no in zip(sentences, problems, strict=True) if not no]
+        found = iter(super().parse_sentences(shown, beam=beam, nbest=nbest) if shown else ())
+        return [
+            self._failure(s, no) if no else next(found)
+            for s, no in zip(sentences, problems, strict=True)
+        ]
+
+    def rank(
+        self, sentences: Sequence[Sentence], beam: int | None = None, nbest: int = 1
+    ) -> list[list[Form] | None]:
+        """An n-best list also varies stage two's choices, and holds no graph twice."""
+        ranked = super().rank(sentences, beam, nbest)
+        if nbest == 1:
+            return ranked
+        weight = self.config.search.stage_two_weight
+        pairs = zip(ranked, sentences, strict=True)
+        return [forms and readings(forms, sentence, weight, nbest) for forms, sentence in pairs]
 
     def _forms(self, found: Sequence[Sequence[Hypothesis]], settings: dict) -> list[Form]:
         plain = [
