@@ -4,7 +4,6 @@ import abc
 import functools
 import io
 import itertools
-import json
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,15 +36,6 @@ def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
     parser = kind.restore(Path(folder.name))
     weakref.finalize(parser, folder.cleanup)  # A pretrained encoder's copy is read again to save.
     return parser
-
-
-def _number_list_item(parse: Parse) -> None:
-    """Gives the top of each graph the number or letter of its list item, as AMR's `:li`."""
-    mark = parse.sentence.mark
-    value = str(int(mark)) if mark.isdecimal() else json.dumps(mark)
-    for each in parse, *parse.alternatives:
-        if each.status != "failed" and (tree := each.analysis.amr_tree) is not None:
-            tree.node[1].insert(1, (":li", value))
 
 
 class Parser(abc.ABC):
@@ -86,9 +76,6 @@ class Parser(abc.ABC):
             fits = [0 < len(sentence.tokens) <= MAX_TOKENS for sentence in given]
             accepted = list(itertools.compress(given, fits))
             parses = self.parse_sentences(accepted, beam=beam, nbest=nbest) if accepted else []
-        for parse, sentence in zip(parses, accepted, strict=True):
-            if sentence.mark:
-                _number_list_item(parse)
         found = iter(parses)
         return [next(found) if ok else self._refuse(s) for s, ok in zip(given, fits, strict=True)]
 

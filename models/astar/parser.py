@@ -14,14 +14,15 @@ from ml_collections import ConfigDict
 
 from ccg.categories import parse_category
 from ccg.derivation import Derivation
-from ccg.errors import CcgError
+from ccg.errors import CcgError, FormatError
 from ccg.result import Analysis, Parse, Sentence
-from ccg.search.astar.agenda import SCALE
+from ccg.search.astar.agenda import SCALE, Supertags
+from ccg.search.astar.constraints import allowed_spans, allowed_tags, restrict
 from ccg.search.astar.forest import NODE_FIELDS, Limits
 from ccg.search.astar.global_search import GlobalSearch
 from ccg.search.astar.local import Result, local_search
 from ccg.search.astar.rerank import rerank, step_costs
-from ccg.search.astar.rule_table import UNKNOWN_CODE, RuleTable
+from ccg.search.astar.rule_table import UNKNOWN_CODE, Rules, RuleTable
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.grammar import RULE_CLASSES, Grammar
 from models.astar.global_model import GlobalModel
@@ -82,6 +83,10 @@ def _batches(lengths: np.ndarray) -> list[np.ndarray]:
     return split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
 
 
+def _is_constrained(sentence: Sentence) -> bool:
+    return bool(sentence.supertags or sentence.brackets or sentence.names)
+
+
 class SyntaxParser(Parser):
     """Text to CCG derivations. Without a global model it is the supertag-factored parser."""
 
@@ -109,14 +114,38 @@ class SyntaxParser(Parser):
     def parse_sentences(
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
     ) -> list[Parse]:
-        parses = []
-        for at in range(0, len(sentences), CHUNK):
-            chunk = sentences[at : at + CHUNK]
+        free, parses = [s for s in sentences if not _is_constrained(s)], []
+        for at in range(0, len(free), CHUNK):
+            chunk = free[at : at + CHUNK]
             words = [sentence.tokens for sentence in chunk]
             tagging = self.tag(words)
             results = self.search(words, tagging, beam=beam, nbest=nbest)
             parses += self.read(chunk, tagging, results)
-        return parses
+        found = iter(parses)
+        return [
+            self._obey(s, beam=beam, nbest=nbest) if _is_constrained(s) else next(found)
+            for s in sentences
+        ]
+
+    def _obey(self, sentence: Sentence, **options: Any) -> Parse:
+        """The best parse that has the sentence's supertags and brackets, or a failure."""
+        words, size, settings = [sentence.tokens], len(sentence.tokens), self.config.search
+        try:
+            if sentence.names:
+                raise FormatError("a syntax model takes supertags and brackets, and not names")
+            rules = self.rules._replace(spans=allowed_spans(sentence.brackets, size))
+            fixed = allowed_tags(sentence.supertags, self.table.tags, size)
+            tagging = self.tag(words)
+            every = self.tagger(words, beta=0.0, limit=len(self.table.tags)).supertags
+            # A constraint may force an unlikely tag on another word, so a second try prunes less.
+            for counts in tagging.supertags.counts, every.counts.clip(max=2 * settings.max_tags):
+                allowed = rules, restrict(every, counts, fixed)
+                results = self.search(words, tagging, allowed=allowed, **options)
+                if results[0].complete:
+                    return self.read([sentence], tagging, results)[0]
+            raise FormatError(f"no parse obeys the constraints: {results[0].reason}")
+        except FormatError as error:
+            return Parse(sentence, "failed", analysis=self.no_analysis, reason=error.reason)
 
     def rehearse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> None:
         """The size of a frontier depends on the words, so the scorer is tried on every size."""
@@ -141,15 +170,20 @@ class SyntaxParser(Parser):
         beam: int | None = None,
         nbest: int = 1,
         trace: list[np.ndarray] | None = None,
+        allowed: tuple[Rules, Supertags] | None = None,
     ) -> list[Result]:
-        """Decodes tagged sentences. A `beam` replaces global A* with beam search."""
+        """Decodes tagged sentences. A `beam` replaces global A* with beam search.
+
+        `allowed` narrows the rules and the tags that are searched, and changes no score.
+        """
+        rules, tags = allowed or (self.rules, tagging.supertags)
         options = self.config.search
         decoder = options.decoder if self.model else "local"
         if beam and decoder != "global":
             raise CcgError(f"a beam needs the global decoder, and this parser's is {decoder}")
         results = local_search(
-            self.rules,
-            tagging.supertags,
+            rules,
+            tags,
             nbest={"local": nbest, "global": 1, "rerank": max(nbest, options.rerank_size)}[decoder],
             unary_penalty=options.unary_penalty,
             attachment_penalty=options.attachment_penalty,
@@ -167,8 +201,8 @@ class SyntaxParser(Parser):
             part, local = tagging.select(batch), [results[at] for at in batch]
             scorer = model.scorer([words[at] for at in batch], part, options.global_weight)
             if decoder == "rerank":
-                return rerank(self.table, part.supertags, scorer, local)
-            return search(self.rules, part.supertags, scorer, local, trace)
+                return rerank(self.table, tags.select(batch), scorer, local)
+            return search(rules, tags.select(batch), scorer, local, trace)
 
         # One batch's agendas advance while another waits for its scores.
         decoded = in_threads(decode, batches, THREADS if trace is None else 1)
@@ -226,7 +260,11 @@ class SyntaxParser(Parser):
             raise CcgError("a trace needs a global model and a sentence")
         words, forests = [sentence.tokens], []  # type: ignore[var-annotated]
         tagging = self.tag(words)
-        self.with_search(decoder="global").search(words, tagging, beam=beam, trace=forests)
+        parser = self.with_search(decoder="global")
+        if _is_constrained(sentence):
+            parser._obey(sentence, beam=beam, trace=forests)
+        else:
+            parser.search(words, tagging, beam=beam, trace=forests)
         return [
             f"{tagging.supertags.score(0, item['cost']):9.3f}  [{item['start']}, {item['end']})  "
             f"{self.table.categories[item['category']]}  {RULE_CLASSES[item['kind']]}  "

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
+from ccg.amr.values.stand_ins import abridge
 from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
 from ccg.textio import read_lines
@@ -55,7 +56,9 @@ def label(model: str, texts: Sequence[str], write_targets: TargetWriter) -> list
     """Silver examples of the sentences that the model parses completely."""
     parser, found = AmrParser.restore(find_model(model)), []
     grammar = parser.first_stages[0].inventory.grammar
-    sentences = sorted(map(tokenize, texts), key=lambda sentence: len(sentence.tokens))
+    sentences = sorted(
+        (abridge(tokenize(text)) for text in texts), key=lambda sentence: len(sentence.tokens)
+    )
     for first in progress(range(0, len(sentences), _CHUNK), "distil"):
         chunk = sentences[first : first + _CHUNK]
         for sentence, forms in zip(chunk, parser.rank(chunk), strict=True):
