@@ -65,8 +65,8 @@ def _define(command: str) -> flags.FlagValues:
         "cache": "A folder of cached stages to share with other runs.",
         "model": "A work directory, or a bundled model: amr, amr-large or syntax. "
         "A,B is an ensemble.",
-        "format": "penman, lf (AMR); deps (syntax); auto, supertags, jsonl, xml, text, latex, "
-        "html, trace. Default: penman for AMR, auto for syntax.",
+        "format": "penman (AMR); lf (semantic); deps (syntax); auto, supertags, jsonl, xml, text, "
+        "latex, html, trace. Default: penman, lf or auto, by the kind of model.",
         "text_field": "The field of a CSV, TSV or JSON Lines input that holds the text.",
         "id_field": "The field that holds each row's id. Default: the row's number.",
         "lexicon": "A text file of lexical entries to add to a semantic model.",
