@@ -25,6 +25,9 @@ def _defaults() -> ConfigDict:
     config.corpus = "sample"
     config.dev_files = ""  # PENMAN files that replace the corpus's dev set.
     config.test_files = ""  # And its test set.
+    # A model to fine-tune, which gives the architecture and the search settings. The training
+    # settings then have other defaults: see `training.fine_tuning.settings`.
+    config.init_from = ""
 
     config.induction = induction = ConfigDict()
     induction.word_lists = True  # Download ISI's frame and verbalization lists. Not for the sample.
@@ -119,6 +122,9 @@ def _defaults() -> ConfigDict:
     training.partial_reward = 1.0  # What each token adds to the score of a partial tree.
     training.syntax_filter = "syntax"  # The model that partial trees must agree with, if any.
     training.evaluate_every = 10  # Epochs between scores on dev.
+    training.keep_best = (
+        False  # Score dev after every epoch, and keep the best epoch, not the last.
+    )
 
     config.search = search = ConfigDict()
     search.beam = 48

@@ -13,6 +13,7 @@ from models.runtime.settings import NOT_NEGATIVE, POSITIVE, SHARE, Limits, check
 from models.shift_reduce import parser as shift_reduce
 from training.core.loop import make_optimizer
 from training.core.workdir import flatten
+from training.fine_tuning import settings as fine_tuning
 
 # Fields of any parser, by their whole names. A config is checked on those that it has.
 _LIMITS: Limits = {
@@ -21,7 +22,7 @@ _LIMITS: Limits = {
         network.encoder.pretrained_layers network.min_count network.hidden_size network.output_size
         teacher.beam teacher.gold_beam teacher.entries teacher.max_trees training.batch_tokens
         training.evaluate_every tagger.epochs tagger.batch_rows train.batch_tokens
-        train.max_forest""".split(),  # noqa: SIM905
+        train.max_forest fine_tuning.count_weight""".split(),  # noqa: SIM905
         POSITIVE,
     ),
     "training.inexact": ["nearest", "partial", "drop"],
@@ -30,6 +31,10 @@ _LIMITS: Limits = {
     "global_model.context": list(CONTEXTS),
     "train.violations": ["all", "max", "greedy"],
     "train.average": SHARE,
+    "fine_tuning.interpolation": (0, 1),
+    **{
+        f"fine_tuning.{name}": NOT_NEGATIVE for name in ("min_sentences", "rehearsal", "layer_rate")
+    },
 }
 _BY_ENDING = {"dropout": SHARE} | dict.fromkeys(
     ("epochs", "layers", "learning_rate", "seed", "size", "window"), NOT_NEGATIVE
@@ -49,6 +54,13 @@ def _conflicts(config: ConfigDict) -> Iterator[str]:
             yield "silver data would not be used: set joint.silver_epochs"
         if joint.enabled and (network.tagger or not network.context):
             yield "a joint model needs network.context and no network.tagger"
+    if config.get("init_from"):
+        if (base := fine_tuning.base_folder(config)).kind != config.parser:
+            raise fine_tuning.wrong_kind(config, base)
+        for field, value in flatten(base.config.to_dict()):
+            if fine_tuning.is_architecture(field) and config.get(field, value) != value:
+                own = f"{config.init_from} has {field}={value!r}, not {config[field]!r}"
+                yield f"fine-tuning keeps a model's architecture: {own}"
     folds = config.get("jackknife.folds")
     if folds and (folds < 2 or config.jackknife.epochs < 1):
         yield "jackknife needs no folds, or at least two folds and one epoch"
@@ -60,6 +72,17 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
         for field, user in ("initial_accumulator", "adagrad"), ("momentum", "sgd"):
             if config[name].optimizer != user:
                 yield f"{name}.{field}", f"with {config[name].optimizer}"
+    if config.get("init_from"):
+        yield (
+            "teacher. joint.silver joint.distil_from joint.text induction.word_lists embeddings "
+            "training.inexact training.partial_reward training.syntax_filter jackknife. train. "
+            "global_model.",
+            "in fine-tuning",
+        )
+        if not config.fine_tuning.rehearsal:
+            yield "fine_tuning.text", "with no rehearsal"
+    if config.get("training.keep_best"):
+        yield "training.evaluate_every", "with keep_best, which scores every epoch"
     if "network" in config:
         encoder, at = config.network.encoder, "network.encoder"
         if config.get("joint.enabled"):
@@ -81,7 +104,7 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
         if config.training.inexact != "partial":
             yield "training.partial_reward training.syntax_filter", "without partial derivations"
     if "global_model" in config:
-        if not config.train.epochs:
+        if not (config.train.epochs or config.get("init_from")):
             yield "global_model. jackknife. train. search.global_weight", "with no global model"
             yield "search.heuristic search.depth search.rerank_size", "with no global model"
             yield "search.max_forest search.max_nodes", "with no global model"
@@ -93,6 +116,9 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
 
 def _changed(config: ConfigDict) -> list[str]:
     """The fields that the user set: those that differ from the nearest presets."""
+    if config.get("init_from"):
+        usual = fine_tuning.defaults(config)
+        return [f for f, value in flatten(config.to_dict()) if usual.get(f, value) != value]
     if (packaged := PACKAGED.get(config.parser)) is None:
         return []
     own, presets = (
@@ -123,7 +149,9 @@ def check_config(config: ConfigDict, *, is_new: bool = True) -> None:
         make_optimizer(config[name], steps=1)
     for message in _conflicts(config):
         raise CcgError(message)
-    changed = [field for field in _changed(config) if field != "train.epochs"] if is_new else []
+    changed = _changed(config) if is_new else []
+    if not config.get("init_from"):
+        changed = [field for field in changed if field != "train.epochs"]
     for prefixes, case in _unused(config):
         if ignored := [f for f in changed if f.startswith(tuple(prefixes.split()))]:
             raise CcgError(f"{', '.join(ignored)} would be ignored {case}")

@@ -17,6 +17,7 @@ from ccg.errors import CcgError
 from models.runtime.migrations import upgraded
 from training.config_checks import check_config
 from training.core.workdir import CONFIG, Workdir, digest, flatten
+from training.fine_tuning.settings import for_fine_tuning
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 _TRAINING = {"amr": ".amr.train", "syntax": ".syntax.train", "lambda": ".logic.task"}
@@ -32,6 +33,12 @@ def _config_file(name: str) -> Path:
     raise CcgError(f"there is no config file {name}; the packaged ones are {', '.join(packaged)}")
 
 
+def _with_base(config: ConfigDict, model: str | None = None) -> ConfigDict:
+    """The config with the defaults of fine-tuning, if it starts from a model and lacks them."""
+    model = config.get("init_from") if model is None else model
+    return for_fine_tuning(config, model) if model and "fine_tuning" not in config else config
+
+
 def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
     """The locked config of `file[:corpus,preset,...]`, with flags such as `--config.seed=1` set."""
     name, choices = re.split(r"(?<!^\w):|$", spec, maxsplit=1)  # A drive letter's colon stays.
@@ -44,6 +51,8 @@ def load_config(spec: str, overrides: Sequence[str] = ()) -> ConfigDict:
         raise CcgError(f"{name}: {error}") from None
     except Exception as error:  # The user's own Python can raise anything.
         raise CcgError(f"{name} must define a working get_config: {error!r}") from None
+    named = [m[1] for flag in overrides if (m := re.match(r"--?config\.init_from=(.*)", flag))]
+    config = _with_base(config, named[-1] if named else None)
     fields = [field for field, _ in flatten(config.to_dict())]
     for override in overrides:
         if (match := re.match(r"--?(?:no)?config\.([^=]*)", override)) and match[1] not in fields:
@@ -81,11 +90,13 @@ def train(config: ConfigDict, path: str | Path, cache: str | Path | None = None)
     """Trains in a work directory, or resumes there; saves the model and returns its metrics."""
     if "parser" not in config:
         raise CcgError("the config has no field `parser`, such as amr or syntax")
-    config = ConfigDict(upgraded(config.to_dict())).lock()
+    config = _with_base(ConfigDict(upgraded(config.to_dict())).lock())
     check_config(config, is_new=not Path(path, CONFIG).exists())
     # Importing a task lets `training.task.train` find it by name. A user's config imports its own.
     importlib.import_module(_TRAINING.get(config.parser, ".task"), __package__)
     module = ".syntax.train" if config.parser == "syntax" else ".task"
+    if config.get("init_from"):
+        module = ".fine_tuning.syntax" if config.parser == "syntax" else ".fine_tuning.semantic"
     train_parser = importlib.import_module(module, __package__).train
     workdir = Workdir(path, config, cache)
     with workdir.locked():

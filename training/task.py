@@ -19,6 +19,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ml_collections import ConfigDict
 
+from ccg.errors import CcgError
 from ccg.semantics.task import Hypothesis, Task
 from ccg.textio import write_atomically
 from models.cky.teacher import Teacher
@@ -81,10 +82,12 @@ class TrainableTask(Task):
     Attributes:
       metric: The key of the main score in what `score` returns.
       parser_type: The class of its trained parsers.
+      tuner_type: Its subclass of `training.fine_tuning.semantic.Tuner`, if it needs one.
     """
 
     metric: ClassVar[str]
     parser_type: ClassVar[type[SemanticParser]] = SemanticParser
+    tuner_type: ClassVar[Any] = None
 
     @classmethod
     def for_config(cls, config: ConfigDict) -> "TrainableTask":
@@ -152,23 +155,44 @@ def best_correct_trees(
     return [genmaxcky(teacher, own, rng) for own in progress(correct, "correct trees")]
 
 
+def evaluation_sets(corpus: Corpus) -> dict[str, Sequence[Any]]:
+    """A corpus's dev and test sets that are not empty, by their names in a run's metrics."""
+    (_, dev), *others = corpus.dev.items() or [("dev", ())]
+    sets = {"dev": dev, **{f"dev_{name}": pairs for name, pairs in others}, "test": corpus.test}
+    return {name: pairs for name, pairs in sets.items() if pairs}
+
+
+def fit_network(
+    task: TrainableTask, corpus: Corpus, source: Supervision, trainer: Trainer
+) -> SemanticParser:
+    """Runs Algorithm 1, and returns the parser as it was saved in the trainer's work directory."""
+    dev, path, metric = (
+        evaluation_sets(corpus).get("dev"),
+        trainer.workdir.path,
+        f"dev_{task.metric}",
+    )
+    if trainer.config.training.get("keep_best") and not dev:
+        raise CcgError("training.keep_best needs a dev set; name --config.dev_files")
+    write_atomically(path / "lexicon.txt", str(source.data.inventory.lexicon))
+
+    def evaluate_fn(stage: StageOne) -> dict[str, float]:
+        parser = task.parser_type(source.complete_fn(stage))
+        return {metric: task.score(parser, dev)[task.metric]} if dev else {}
+
+    task.parser_type(source.complete_fn(trainer.train(evaluate_fn, metric))).save(path)
+    return task.parser_type.restore(path)
+
+
 def fit(
     task: TrainableTask, corpus: Corpus, config: ConfigDict, workdir: Workdir
 ) -> tuple[SemanticParser, Supervision]:
     """Runs every stage. Returns the parser as it was saved, and what it learnt from."""
     workdir.pin("corpus", {"digest": corpus.digest()})
-    source, dev = task.supervise(corpus, config, workdir), next(iter(corpus.dev.values()), ())
+    source = task.supervise(corpus, config, workdir)
     if source.teacher:
         source.teacher.save(workdir.path / TEACHER)
-    write_atomically(workdir.path / "lexicon.txt", str(source.data.inventory.lexicon))
-
-    def evaluate_fn(stage: StageOne) -> dict[str, float]:
-        parser = task.parser_type(source.complete_fn(stage))
-        return {f"dev_{task.metric}": task.score(parser, dev)[task.metric]} if dev else {}
-
-    stage = Trainer(source.data, config, workdir, source.extras).train(evaluate_fn)
-    task.parser_type(source.complete_fn(stage)).save(workdir.path)
-    return task.parser_type.restore(workdir.path), source
+    trainer = Trainer(source.data, config, workdir, source.extras)
+    return fit_network(task, corpus, source, trainer), source
 
 
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
@@ -176,12 +200,12 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     task = TrainableTask.named(config.parser).for_config(config)
     corpus = task.load_corpus(config)
     parser, source = fit(task, corpus, config, workdir)
-    (_, dev), *others = corpus.dev.items() or [("dev", ())]
-    sets = {"dev": dev, **{f"dev_{name}": pairs for name, pairs in others}, "test": corpus.test}
+    sets = evaluation_sets(corpus)
 
     def scores(model: Parser, parts: bool) -> dict[str, Any]:
-        return {name: task.score(model, xs, parts=parts) for name, xs in sets.items() if xs}
+        return {name: task.score(model, pairs, parts=parts) for name, pairs in sets.items()}
 
     found = scores(parser, True) | source.facts
-    found |= {"greedy": {"dev": task.score(parser, dev, beam=1)}} if dev else {}
+    if "dev" in sets:
+        found["greedy"] = {"dev": task.score(parser, sets["dev"], beam=1)}
     return found | {"teacher": scores(source.teacher, False)} if source.teacher else found

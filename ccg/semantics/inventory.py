@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccg.categories import atoms, parse_category, strip
-from ccg.lexicon import Entry, Lexeme, Lexicon, Template
+from ccg.lexicon import Entry, Lexeme, Lexicon, Template, parse_template
 from ccg.result import Sentence
 from ccg.search.cky.loglinear import atom
 from ccg.search.tables import steps_of
@@ -63,6 +63,7 @@ class Inventory:
     Attributes:
       added: The entries that a user has added.
       composed: Signs that only composition makes, and that training needed.
+      favoured: The templates that fine-tuning used. A search tries them, however rare they are.
       templates: The lexicon's templates, after the one for a skipped word.
       filler_types: The types that fillers may have.
       slot_types: [P] The index in `filler_types` of the filler that each takes; -1 for the skip.
@@ -80,15 +81,22 @@ class Inventory:
         vocabularies: Vocabularies | None = None,
         added: Lexicon | None = None,
         composed: Sequence[Sign] = (),
+        favoured: Sequence[Template] = (),
+        *,
+        grows: bool = False,
     ):
-        self.composed = composed
+        self.composed, self.favoured = composed, favoured
         self.task, self.lexicon, self.added = task, lexicon, added or Lexicon()
         self.grammar = task.grammar(unary_rules)
         self.templates = list(dict.fromkeys([SKIP, *lexicon.templates, *self.added.templates]))
         self.template_ids = {template: number for number, template in enumerate(self.templates)}
         self.tables, self.signs = compile_rules(self.grammar, self.templates, composed)
         parts = {template: task.template_parts(template)[:MAX_PARTS] for template in self.templates}
-        self.vocabularies = names = vocabularies or self._read_vocabularies(parts)
+        names = vocabularies or self._read_vocabularies(parts)
+        if grows:
+            pairs = zip(names, self._read_vocabularies(parts), strict=True)
+            names = Vocabularies(*([*dict.fromkeys(old + new)] for old, new in pairs))
+        self.vocabularies = names
         forced = [(entry.lexeme, self.template_ids[entry.template]) for entry in self.added]
         self.filler_types = types = task.slot_types(self.templates)
         self.proposer = task.proposer(count_lexemes(lexicon.counts), names.concepts, types, forced)
@@ -160,17 +168,39 @@ class Inventory:
         return found
 
     def commonest(self, count: int) -> np.ndarray:
-        """The numbers, in order, of the templates that training used most and of a user's."""
+        """The numbers, in order, of the templates that training used most, favoured or added."""
         uses = np.zeros(len(self.templates))
         for entry, seen in self.lexicon.counts.items():
             uses[self.template_ids[entry.template]] += seen
-        added = [self.template_ids[template] for template in self.added.templates]
+        added = [
+            self.template_ids[template] for template in (*self.added.templates, *self.favoured)
+        ]
         return np.unique([*np.argsort(-uses, kind="stable")[:count], *added]).astype(np.int32)
 
     def extended(self, entries: Lexicon) -> Inventory:
         """With more entries. The vocabularies stay, so that trained weights still fit."""
         added, rules = Lexicon(self.added.counts + entries.counts), self.grammar.unary_rules
-        return Inventory(self.task, self.lexicon, rules, self.vocabularies, added, self.composed)
+        rest = self.vocabularies, added, self.composed, self.favoured
+        return Inventory(self.task, self.lexicon, rules, *rest)
+
+    def grown(
+        self,
+        task: Task,
+        entries: Lexicon,
+        rules: Sequence[UnaryRule],
+        composed: Sequence[Sign] = (),
+    ) -> Inventory:
+        """With what fine-tuning has found. New names join the ends of the vocabularies."""
+        return Inventory(
+            task,
+            Lexicon(self.lexicon.counts + entries.counts),
+            [*self.grammar.unary_rules, *rules],
+            self.vocabularies,
+            self.added,
+            [*self.composed, *composed],
+            [*dict.fromkeys([*self.favoured, *entries.templates])],
+            grows=True,
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -180,6 +210,7 @@ class Inventory:
             **self.task.to_json(),
             "vocabularies": self.vocabularies._asdict(),
             "composed": [(str(category), passes) for category, passes in self.composed],
+            "favoured": [str(template) for template in self.favoured],
         }
 
     @classmethod
@@ -191,4 +222,5 @@ class Inventory:
             Vocabularies(**data["vocabularies"]),
             Lexicon.from_json(data["added"]),
             [Sign(parse_category(text), passes) for text, passes in data.get("composed", ())],
+            [parse_template(text, is_normal=True) for text in data.get("favoured", ())],
         )

@@ -29,7 +29,7 @@ MANIFEST = "model.json"
 Module = TypeVar("Module", bound=nnx.Module)
 
 
-def _variables(module: nnx.Module) -> dict[str, nnx.Variable]:
+def variables(module: nnx.Module) -> dict[str, nnx.Variable]:
     """The module's own variables by dotted path, without its random-number state."""
     return {
         ".".join(map(str, path)): node
@@ -46,7 +46,7 @@ def _encode(name: str, content: Any, half_precision: bool) -> bytes:
     if not name.endswith(".safetensors"):
         return content.encode()
     if isinstance(content, nnx.Module):
-        content = {key: np.asarray(value[...]) for key, value in _variables(content).items()}
+        content = {key: np.asarray(value[...]) for key, value in variables(content).items()}
         if half_precision:
             content = {
                 key: array.astype(np.float16) if array.dtype == np.float32 else array
@@ -156,10 +156,10 @@ class ModelFolder:
 
     def module(self, name: str, module: Module) -> Module:
         """Fills `module` with saved weights and returns it. It may come from `nnx.eval_shape`."""
-        arrays, variables = self.arrays(name), _variables(module)
-        if odd := sorted(arrays.keys() ^ variables.keys()):
+        arrays, own = self.arrays(name), variables(module)
+        if odd := sorted(arrays.keys() ^ own.keys()):
             raise self._damaged(name, f"and the config's network differ in {', '.join(odd[:3])}")
-        for key, variable in variables.items():
+        for key, variable in own.items():
             found, wanted = arrays[key], variable.get_value()
             if found.shape != wanted.shape:
                 raise self._damaged(name, f"gives {key} shape {found.shape}, not {wanted.shape}")

@@ -29,7 +29,8 @@ class Keys(nnx.Variable):
     """A hash table of the features that training saw: [buckets, _BUCKET_SIZE, 2], key and row."""
 
 
-def _hash_table(keys: np.ndarray) -> np.ndarray:
+def hash_table(keys: np.ndarray) -> np.ndarray:
+    """The `Keys` of a table that has a row for each of these keys."""
     table = np.full((1 << len(keys).bit_length(), _BUCKET_SIZE, 2), -1, np.int32)
     rows = np.argsort(keys & len(table) - 1, kind="stable")
     buckets = keys[rows] & len(table) - 1
@@ -63,7 +64,7 @@ class ActionEmbedding(nnx.Module):
     ):
         sizes = {name: size for name, size in sorted(sizes.items()) if size}
         glorot = nnx.initializers.glorot_uniform()
-        self.keys = nnx.Dict({name: Keys(jnp.asarray(_hash_table(seen[name]))) for name in sizes})
+        self.keys = nnx.Dict({name: Keys(jnp.asarray(hash_table(seen[name]))) for name in sizes})
         self.tables = nnx.Dict(  # A table's last row is its placeholder.
             {
                 name: nnx.Param(glorot(rngs.params(), (len(seen[name]) + 1, size)))

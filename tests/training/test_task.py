@@ -40,3 +40,12 @@ def test_a_users_entry_teaches_it_a_word(run, tmp_path):
     (tmp_path / "wolf.lex").write_text("grey wolf :- N : wolf:<e,t>")
     parser.add_entries(tmp_path / "wolf.lex")
     assert parser.parse(["no grey wolf sing"])[0].logical_form == meaning(["no", "wolf", "sing"])
+
+
+def test_it_is_fine_tuned_with_no_code_of_its_own(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("tests.toy_task.NOUNS", ("wolf", "hen"))
+    fields = "parser=toy", f"init_from={run[0]}", "training.epochs=3", "training.batch_tokens=64"
+    metrics = train(load_config("sr_amr", [f"--config.{field}" for field in fields]), tmp_path)
+    assert (metrics["before"]["dev"], metrics["dev"]) == ({"exact_match": 0}, {"exact_match": 100})
+    (parse,) = SemanticParser.restore(tmp_path).parse(["no fox always sing"])
+    assert parse.logical_form == meaning(["no", "fox", "always", "sing"])

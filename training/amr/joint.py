@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from ml_collections import ConfigDict
 
 from ccg.amr.grammar import AmrGrammar
+from ccg.amr.graph import Node
+from ccg.amr.resolution import Resolution
 from ccg.amr.task import AmrTask
 from ccg.errors import FormatError
 from ccg.formats.penman import AmrExample
@@ -27,17 +29,24 @@ from training.shift_reduce.updates import Extras
 from training.task import Supervision
 
 
-def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
-    """The example of an induced derivation; None if it needs a step that the rules forbid."""
-    example = derived.as_example()
-    grammar = AmrGrammar([rule for rule in example.trees[0] if isinstance(rule, UnaryRule)])
-    actions = grammar.actions(example.trees[0])
+def resolved_graph(derived: Derived) -> tuple[Node, Resolution] | None:
+    """A derivation's graph and its right resolution; None if it needs a step the rules forbid."""
+    (operations,) = derived.as_example().trees
+    grammar = AmrGrammar([rule for rule in operations if isinstance(rule, UnaryRule)])
+    actions = grammar.actions(operations)
     try:
         (tree,) = grammar.graphs(actions, [sign for sign, _ in grammar.signs(actions)])
     except FormatError:
         return None
-    resolution = gold_resolution(tree.value, derived.gold)
-    return example._replace(targets=write_targets(tree.value, example.sentence.tokens, resolution))
+    return tree.value, gold_resolution(tree.value, derived.gold)
+
+
+def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
+    """The example of an induced derivation, if it has a `resolved_graph`."""
+    if (found := resolved_graph(derived)) is None:
+        return None
+    example, (root, resolution) = derived.as_example(), found
+    return example._replace(targets=write_targets(root, example.sentence.tokens, resolution))
 
 
 def _induce(

@@ -6,25 +6,32 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr.graph import Node
+from ccg.amr.resolution import Resolution
 from ccg.search.cky import loglinear
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.placeholders import as_rows
 from models.amr.stage_two import normalize_groups
-from training.amr.alignment.gold import Gold
-from training.amr.alignment.oracle import gold_resolution
 from training.amr.stage_two_loss import right_options
 from training.core.loop import progress
 
 
 def train_stage_two(
-    forms: Sequence[tuple[Node, Gold]], frames: Mapping[str, int], settings: ConfigDict, seed: int
+    graphs: Sequence[tuple[Node, Sequence[str], Resolution]],
+    frames: Mapping[str, int],
+    settings: ConfigDict,
+    seed: int,
+    start: LogLinearStageTwo | None = None,
 ) -> LogLinearStageTwo:
-    """Maximises the likelihood of the gold decisions with AdaGrad, a sentence at a time."""
-    resolutions = [gold_resolution(root, gold) for root, gold in forms]
-    roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for r in resolutions)))
-    model, role_data, link_data = LogLinearStageTwo(roles, frames), [], []
-    for (root, gold), resolution in zip(forms, resolutions, strict=True):
-        asked = model.find(root, gold.sentence.tokens)
+    """Maximises the likelihood of the right resolutions with AdaGrad, a sentence at a time.
+
+    Each graph comes with its tokens. Fine-tuning goes on from the weights and roles of `start`.
+    """
+    roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for *_, r in graphs)))
+    roles = [*dict.fromkeys([*(start.labels if start else ()), *roles])]
+    arrays = start.files()["stage_two.safetensors"] if start else None
+    model, role_data, link_data = LogLinearStageTwo(roles, frames, arrays), [], []
+    for root, tokens, resolution in graphs:
+        asked = model.find(root, tokens)
         edges = zip(asked.edges, asked.edge_rows, strict=True)
         known = [
             (row, resolution.roles[edge]) for (_, edge), row in edges if edge in resolution.roles

@@ -12,6 +12,7 @@ from models.amr.parser import AmrParser
 from training.amr import joint, with_teacher
 from training.amr.corpora.named import load_corpus
 from training.amr.corpora.word_lists import word_table_for
+from training.amr.fine_tuning import AmrTuner
 from training.amr.induction.derive import derive
 from training.amr.metrics.evaluate import score
 from training.core.workdir import Workdir
@@ -22,6 +23,7 @@ from training.task import Supervision, TrainableTask
 class TrainableAmr(AmrTask, TrainableTask):
     metric = "smatch"
     parser_type = AmrParser
+    tuner_type = AmrTuner
     load_corpus = staticmethod(load_corpus)
 
     @classmethod

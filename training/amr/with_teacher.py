@@ -15,6 +15,7 @@ from models.astar.parser import SyntaxParser
 from models.cky.teacher import Teacher
 from models.runtime.loading import find_model
 from models.semantic_parser import SemanticParser
+from training.amr.alignment.oracle import gold_resolution
 from training.amr.corpora.named import Corpus
 from training.amr.induction.constraint import Constrainer
 from training.amr.induction.derive import Derived, derive
@@ -81,8 +82,8 @@ def teach(task: AmrTask, corpus: Corpus, config: ConfigDict, workdir: Workdir, a
         best[id(one)] = next(iter(trees), None)
     TrainingSet(inventory, examples).save(at)
     roots = [(ceilings.underspecified(teacher, best[id(one)]), one.gold) for one in usable]
-    forms = [(root, gold) for root, gold in roots if root is not None]
-    stage_two = train_stage_two(forms, table.frames, config.stage_two, config.teacher.seed)
+    graphs = [(r, g.sentence.tokens, gold_resolution(r, g)) for r, g in roots if r is not None]
+    stage_two = train_stage_two(graphs, table.frames, config.stage_two, config.teacher.seed)
     AmrParser(teacher.changed(stage_two=stage_two)).save(at / TEACHER)
 
     # Dev is aligned only to measure its ceiling, in a run of the aligner that trains nothing else.

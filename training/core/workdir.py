@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,8 @@ from training.core.fingerprint import code_digest
 
 CONFIG, METRICS, _LOCK = "config.json", "metrics.json", ".lock"
 _STAGES = ".stages.json"  # The folder of each stage that the run has used.
+# The fields that may rise in a run that exists, each with the cached stage that it trains, if any.
+_EXTENDED = {"training.epochs": "", "train.epochs": "", "tagger.epochs": "tagger"}
 _FORMER_NAMES = {"derivations": "lessons"}  # Of stages, under model format 2.
 
 
@@ -52,6 +55,8 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 class Workdir:
     """A folder that belongs to one config. Opening it again with that config resumes the run.
 
+    Opening it with more epochs, and no other change, extends the run from its last checkpoint.
+
     Args:
       path: A new or empty folder, or one that this config made.
       config: The run's config.
@@ -67,7 +72,27 @@ class Workdir:
             raise CcgError(f"{path} exists and is not a work directory; choose another --workdir")
         if not (self.path / CONFIG).exists():
             write_atomically(self.path / _STAGES, "{}")
+        elif self._is_extension(changes := self._changes("config", config)):
+            with self.locked():
+                self._extend(config, changes)
         self.pin("config", config)
+
+    @staticmethod
+    def _is_extension(changes: Mapping[str, tuple[Any, Any]]) -> bool:
+        return bool(changes) and all(
+            field in _EXTENDED and old < new for field, (old, new) in changes.items()
+        )
+
+    def _extend(self, config: ConfigDict, changes: Mapping[str, tuple[Any, Any]]) -> None:
+        """Makes the run unfinished again, and notes which stages' checkpoints it goes on from."""
+        used = self._used_stages()
+        for field, (old, new) in changes.items():
+            print(f"Extending the run: {field} was {old}, now {new}", file=sys.stderr)
+            if (stage := _EXTENDED[field]) in used:
+                used[f"shorter {stage}"] = used.pop(stage)
+        (self.path / METRICS).unlink(missing_ok=True)
+        write_atomically(self.path / _STAGES, json.dumps(used))
+        write_atomically(self.path / CONFIG, to_json(config))
 
     @property
     def has_checkpoint(self) -> bool:
@@ -96,28 +121,37 @@ class Workdir:
                     (self.path / CONFIG).unlink()  # Nothing was made: a corrected config may run.
                 raise
 
-    def pin(self, name: str, values: Mapping[str, Any] | ConfigDict) -> None:
-        """Records `values` in `name`.json, and refuses to resume if they have changed since."""
-        file, text = self.path / f"{name}.json", to_json(values)
-        if not file.exists():
-            write_atomically(file, text)
-            return
+    def _changes(self, name: str, values: Any) -> dict[str, tuple[Any, Any]]:
+        """The old and the new value of each field in which `values` differ from `name`.json."""
+        file = self.path / f"{name}.json"
         try:
             old = dict(flatten(upgraded(json.loads(file.read_bytes()))))
         except (ValueError, AttributeError):
             raise CcgError(f"{file} is damaged; choose another --workdir") from None
-        new = dict(flatten(upgraded(json.loads(text))))
-        if changed := sorted(key for key in old | new if old.get(key) != new.get(key)):
-            shown = "; ".join(f"{k} was {old.get(k)!r}, now {new.get(k)!r}" for k in changed[:4])
+        new = dict(flatten(upgraded(json.loads(to_json(values)))))
+        pairs = {key: (old.get(key), new.get(key)) for key in sorted(old | new)}
+        return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+
+    def pin(self, name: str, values: Mapping[str, Any] | ConfigDict) -> None:
+        """Records `values` in `name`.json, and refuses to resume if they have changed since."""
+        if not (file := self.path / f"{name}.json").exists():
+            write_atomically(file, to_json(values))
+        elif changes := [*self._changes(name, values).items()]:
+            shown = "; ".join(f"{k} was {old!r}, now {new!r}" for k, (old, new) in changes[:4])
             raise CcgError(
                 f"{self.path} holds a run with another {name} ({shown}); choose another --workdir"
             )
 
+    def _used_stages(self) -> dict[str, str]:
+        """Runs of formats 1 and 2 kept no record, and named a stage after its settings alone."""
+        record = self.path / _STAGES
+        return json.loads(record.read_bytes()) if record.exists() else {"unrecorded": ""}
+
     def _stage_folder(self, name: str, settings: Any, module: str) -> Path:
         """That of today's code, unless the run is resuming from a checkpoint of an earlier one."""
-        new, record = f"{name}-{digest(settings)}-{code_digest(module)}", self.path / _STAGES
-        # Runs of formats 1 and 2 kept no record, and named a stage after its settings alone.
-        used = json.loads(record.read_bytes()) if record.exists() else {"unrecorded": ""}
+        new, used = f"{name}-{digest(settings)}-{code_digest(module)}", self._used_stages()
+        if shorter := used.get(f"shorter {name}"):
+            new += f"-{digest(shorter)[:6]}"  # It is not what a run of this length would make.
         former = f"{_FORMER_NAMES.get(name, name)}-{digest(settings)}"
         old = used.get(name, former if "unrecorded" in used else new)
         is_stopped = not (self.path / METRICS).exists() and any(
@@ -126,12 +160,19 @@ class Workdir:
         if old != new and (self.cache / old).is_dir() and (self.has_checkpoint or is_stopped):
             print(
                 f"{name}: keeping the stage that this run's checkpoint was trained on, although "
-                "the code has changed since; use a new --workdir to make it again",
+                "its code or inputs have changed since; use a new --workdir to make it again",
                 file=sys.stderr,
             )
             new = old
-        write_atomically(record, json.dumps(used | {name: new}))
+        write_atomically(self.path / _STAGES, json.dumps(used | {name: new}))
         return self.cache / new
+
+    def _take_checkpoints(self, name: str, folder: Path) -> None:
+        """Starts an extended stage from a copy of the shorter one's checkpoints."""
+        shorter = self._used_stages().get(f"shorter {name}")
+        source, target = self.cache / f"{shorter}" / "checkpoints", folder / "checkpoints"
+        if shorter and source.is_dir() and not target.exists():
+            shutil.copytree(source, folder / ".copy", dirs_exist_ok=True).rename(target)
 
     def stage(
         self, name: str, settings: Any, make: Callable[[Path], object], module: str = ""
@@ -151,6 +192,7 @@ class Workdir:
         folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / _LOCK):  # Another run may be making it now.
             if not (finished := folder / "settings.json").exists():
+                self._take_checkpoints(name, folder)
                 make(folder)
                 write_atomically(finished, to_json(settings))
         return folder

@@ -8,12 +8,13 @@ Beyond the paper, an epoch may swap subtrees between its trees, and the first ep
 part of the silver examples.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from ml_collections import ConfigDict
 
+from ccg.semantics.proposals import Proposed
 from models.layers.encoder import EncoderConfig
 from models.layers.pretrained import Pretrained
 from models.shift_reduce.form_embedding import MeaningGraph
@@ -22,9 +23,16 @@ from training.core.loop import run_epochs
 from training.core.workdir import Workdir
 from training.shift_reduce import partial
 from training.shift_reduce.confgen import Configurations, confgen
-from training.shift_reduce.examples import TrainingSet, propose_held_out
+from training.shift_reduce.examples import Example, TrainingSet, propose_held_out
 from training.shift_reduce.recombination import Parsed, recombine
-from training.shift_reduce.updates import Extras, TrainState, Updater, layouts, read_vocabulary
+from training.shift_reduce.updates import (
+    Extras,
+    Start,
+    TrainState,
+    Updater,
+    layouts,
+    read_vocabulary,
+)
 
 
 class Trainer:
@@ -40,13 +48,10 @@ class Trainer:
         inventory, examples, _ = data
         self.inventory, self.config, self.workdir = inventory, config, workdir
         settings, grammar = config.training, inventory.grammar
-        encoder = EncoderConfig(**config.network.encoder)
-        pretrained = Pretrained(encoder) if encoder.pretrained else None
-        self.meanings = None
+        pretrained, self.meanings = self.load_encoder(), None
         if config.network.semantic_size:
             self.meanings = MeaningGraph(grammar, inventory.vocabularies.symbols)
-        proposed = propose_held_out(examples, inventory, config.induction.folds)
-        proposed = with_tags(proposed, extras.tagger)
+        proposed = with_tags(self.propose(examples), extras.tagger)
         whole, stacks = [], list[Parsed]()
         for example, sentence in zip(examples, proposed, strict=True):
             if example.exact or (example.trees and settings.inexact == "nearest"):
@@ -64,16 +69,35 @@ class Trainer:
                 own._replace(targets=example.targets)
             )
         self.partial = [self.confgen(next(sentences), [grammar.actions(a)]) for _, a in stacks]
-        vocabulary = workdir.kept(
-            "vocabulary",
-            lambda: read_vocabulary(self.gold + self.silver, self.partial, inventory, config),
-        )
-        steps = sum(
-            len(layouts(self.gold + self._silver(n), config)) for n in range(settings.epochs)
+        vocabulary = workdir.kept("vocabulary", self.read_vocabulary)
+        steps, start = (
+            sum(map(self.count_steps, range(settings.epochs))),
+            self.start(vocabulary, extras),
         )
         self.updater = Updater(
-            inventory, vocabulary, config, extras, pretrained, self.meanings, steps
+            inventory, vocabulary, config, extras, pretrained, self.meanings, steps, start
         )
+
+    def load_encoder(self) -> Pretrained | None:
+        """The pretrained encoder's frozen layers, if the network has any."""
+        encoder = EncoderConfig(**self.config.network.encoder)
+        return Pretrained(encoder) if encoder.pretrained else None
+
+    def propose(self, examples: Sequence[Example]) -> list[Proposed]:
+        """The lexemes that the network chooses among in each example."""
+        return propose_held_out(examples, self.inventory, self.config.induction.folds)
+
+    def read_vocabulary(self) -> dict[str, Any]:
+        """The words and the action features that get weights, as JSON."""
+        return read_vocabulary(self.gold + self.silver, self.partial, self.inventory, self.config)
+
+    def start(self, vocabulary: dict[str, Any], extras: Extras) -> Start | None:
+        """The trained network to go on from, if there is one."""
+        return None
+
+    def count_steps(self, epoch: int) -> int:
+        """About how many updates an epoch has."""
+        return len(layouts(self.gold + self._silver(epoch), self.config))
 
     def confgen(self, sentence: Any, trees: Any) -> Configurations:
         """The decisions of a sentence's trees."""
@@ -84,16 +108,22 @@ class Trainer:
         scores = iter(self.updater.tree_scores(weights, [x for x in self.gold if x.trees[1:]]))
         return [int(np.argmax(next(scores))) if x.trees[1:] else 0 for x in self.gold]
 
-    def _gold(self, weights: Any, rng: np.random.Generator) -> list[Configurations]:
-        """One tree of each gold sentence. One with a swapped subtree has no stage-two targets."""
-        chosen = zip(self.gold, self.choose_trees(weights), strict=True)
+    def varied(
+        self, examples: Sequence[Configurations], numbers: Sequence[int], rng: np.random.Generator
+    ) -> list[Configurations]:
+        """Each example's tree of some number. One with a swapped subtree has no `targets`."""
+        chosen = zip(examples, numbers, strict=True)
         trees = swapped = [Parsed(own.sentence, own.actions[number]) for own, number in chosen]
         if rate := self.config.training.recombination:
             swapped = recombine(trees, self.inventory, rate, rng)
         return [
             own if new is old and not own.trees[1:] else self.confgen(new.sentence, [new.actions])
-            for own, old, new in zip(self.gold, trees, swapped, strict=True)
+            for own, old, new in zip(examples, trees, swapped, strict=True)
         ]
+
+    def examples(self, weights: Any, epoch: int, rng: np.random.Generator) -> list[Configurations]:
+        """What an epoch learns from: one tree of each gold sentence, and any silver ones."""
+        return self.varied(self.gold, self.choose_trees(weights), rng) + self._silver(epoch)
 
     def _silver(self, epoch: int) -> list[Configurations]:
         """The silver sentences of an epoch. Each is taken once before any is taken again."""
@@ -110,17 +140,30 @@ class Trainer:
         """One pass over the data. Returns the next state, and each loss for a token."""
         if number % 2 and self.partial:
             return self.updater.learn(state, self.partial, rng)
-        return self.updater.learn(state, self._gold(state.average, rng) + self._silver(number), rng)
+        return self.updater.learn(state, self.examples(state.average, number, rng), rng)
 
-    def train(self, evaluate_fn: Callable[[ShiftReduce], dict]) -> ShiftReduce:
-        """Runs, or resumes, all the epochs. `evaluate_fn` gives dev scores for the log."""
-        epochs, every = self.config.training.epochs, self.config.training.evaluate_every
+    def parser(self, state: TrainState) -> ShiftReduce:
+        """The first stage that a state of training gives."""
+        return self.updater.parser(state)
+
+    def train(self, evaluate_fn: Callable[[ShiftReduce], dict], metric: str) -> ShiftReduce:
+        """Runs, or resumes, all the epochs. `evaluate_fn` gives dev scores, `metric` among them."""
+        settings, keeps_best = self.config.training, self.config.training.get("keep_best", False)
 
         def epoch(state: TrainState, number: int, rng: np.random.Generator) -> tuple[Any, dict]:
             state, metrics = self.epoch(state, number, rng)
-            is_due = (number + 1) % every == 0 and number + 1 < epochs
-            return state, metrics | (evaluate_fn(self.updater.parser(state)) if is_due else {})
+            is_due = (number + 1) % settings.evaluate_every == 0 and number + 1 < settings.epochs
+            return state, metrics | (
+                evaluate_fn(self.parser(state)) if is_due or keeps_best else {}
+            )
 
-        options: Any = {"name": "shift_reduce", "epochs": epochs, "seed": self.config.seed}
-        state, _ = run_epochs(self.updater.first_state, epoch, workdir=self.workdir, **options)
-        return self.updater.parser(state)
+        state, _ = run_epochs(
+            self.updater.first_state,
+            epoch,
+            name="shift_reduce",
+            epochs=settings.epochs,
+            seed=self.config.seed,
+            workdir=self.workdir,
+            keep_best=metric if keeps_best else None,
+        )
+        return self.parser(state)

@@ -6,6 +6,7 @@ may replace them by the correct trees that it scores highest. Algorithm 1 learns
 
 import collections
 import contextlib
+import functools
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -74,11 +75,18 @@ def _used(examples: Iterable[Example], kind: type) -> collections.Counter:
     return found
 
 
-def build_inventory(task: Task, examples: Sequence[Example], min_count: int = 1) -> Inventory:
+def build_inventory(
+    task: Task,
+    examples: Sequence[Example],
+    min_count: int = 1,
+    *,
+    base: Inventory | None = None,
+    weight: int = 1,
+) -> Inventory:
     """The lexicon and the rules that the examples' trees use.
 
     A template or a rule that only silver trees use must be used `min_count` times, and such a
-    lexeme twice.
+    lexeme twice. In fine-tuning they join those of the `base`, and each use counts `weight` times.
     """
     gold = [example for example in examples if not example.silver]
     sure, every = _used(gold, Entry), _used(examples, Entry)
@@ -89,17 +97,18 @@ def build_inventory(task: Task, examples: Sequence[Example], min_count: int = 1)
     for entry, count in every.items():
         uses[entry.template] += count + min_count * (entry in sure)
     kept = {
-        entry: count
+        entry: weight * count
         for entry, count in every.items()
         if entry in sure or (lexemes[entry.lexeme] > 1 and uses[entry.template] >= min_count)
     }
-    inventory, made = Inventory(task, Lexicon(kept), rules), []
+    make_fn = functools.partial(base.grown if base else Inventory, task, Lexicon(kept), rules)
+    inventory, made = make_fn(), []
     for tree in (tree for example in gold for tree in example.trees):
         with contextlib.suppress(FormatError):  # Induction may need a step that the rules forbid.
             made += [sign for sign, _ in inventory.grammar.signs(inventory.grammar.actions(tree))]
     known = set(inventory.signs)
     composed = [sign for sign in dict.fromkeys(made) if sign not in known]
-    return Inventory(task, Lexicon(kept), rules, composed=composed) if composed else inventory
+    return make_fn(composed=composed) if composed else inventory
 
 
 def searchable(examples: Iterable[Example], inventory: Inventory) -> list[Example]:
@@ -115,18 +124,23 @@ def searchable(examples: Iterable[Example], inventory: Inventory) -> list[Exampl
 
 
 def propose_held_out(
-    examples: Sequence[Example], inventory: Inventory, folds: int
+    examples: Sequence[Example], inventory: Inventory, folds: int, weight: int = 0
 ) -> list[Proposed]:
     """Training sentences' proposals, with the lexemes of their own trees added if missing.
 
     Each sentence is given the lexeme counts of the other folds. With its own counts every right
     lexeme would look familiar, and a scorer would learn nothing about new words.
+
+    In fine-tuning the counts are the lexicon's, in which each use in a gold tree has this `weight`.
     """
-    counts = [
-        collections.Counter(lexeme for e in examples[fold::folds] for _, lexeme in e.lexemes(1))
-        for fold in range(folds)
-    ]
-    total, found = sum(counts, collections.Counter[Lexeme]()), {}
+
+    def count(fold: Iterable[Example]) -> collections.Counter[Lexeme]:
+        repeats = (e for e in fold for _ in range(weight * (not e.silver) if weight else 1))
+        return collections.Counter(lexeme for e in repeats for _, lexeme in e.lexemes(1))
+
+    counts, found = [count(examples[fold::folds]) for fold in range(folds)], {}
+    total = sum(counts, collections.Counter[Lexeme]())
+    total = count_lexemes(inventory.lexicon.counts) if weight else total
     for fold, own_counts in enumerate(counts):
         names = inventory.vocabularies.concepts, inventory.filler_types
         proposer = inventory.task.proposer(total - own_counts, *names)

@@ -47,6 +47,13 @@ class Extras(NamedTuple):
     tagger: Any = None
 
 
+class Start(NamedTuple):
+    """A trained network to go on from, and a factor of the learning rate for each dotted path."""
+
+    network: Network
+    rate_fn: Callable[[str], float]
+
+
 class TrainState(NamedTuple):
     weights: Any
     average: Any
@@ -89,12 +96,13 @@ def read_vocabulary(
 
 
 class Updater:
-    """A new network, with the compiled programs that score its trees and update its weights.
+    """A network, with the compiled programs that score its trees and update its weights.
 
     Args:
       vocabulary: From `read_vocabulary`.
       meanings: Holds the decisions' logical forms, if the network embeds them.
       steps: How many updates the whole run has, for the learning rate's schedule.
+      start: Where fine-tuning starts. Without it the network is new.
     """
 
     def __init__(
@@ -106,6 +114,7 @@ class Updater:
         pretrained: Pretrained | None,
         meanings: MeaningGraph | None,
         steps: int,
+        start: Start | None = None,
     ):
         self.inventory, self.config, self.extras = inventory, config, extras
         self.pretrained, self.meanings, settings = pretrained, meanings, config.training
@@ -118,7 +127,9 @@ class Updater:
         build = nnx.jit(
             lambda rngs: Network(*options, heads=extras.heads, frozen=frozen, rngs=rngs)
         )
-        parts: Any = nnx.split(build(nnx.Rngs(config.seed)), nnx.Param, ...)
+        parts: Any = nnx.split(
+            start.network if start else build(nnx.Rngs(config.seed)), nnx.Param, ...
+        )
         self.graph, weights, self.keys = parts
         self.first_state = TrainState(
             weights, jax.tree.map(jnp.copy, weights), optimizer.init(weights), jnp.int32(0)
@@ -150,6 +161,13 @@ class Updater:
                 _, place = jax.vjp(self._meaning_weights, state.weights)
                 gradients = jax.tree.map(jnp.add, gradients, *place(through_forms))
             updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.weights)
+            if start:
+                updates = nnx.map_state(
+                    lambda path, change: jax.tree.map(
+                        lambda x: start.rate_fn(".".join(map(str, path))) * x, change
+                    ),
+                    updates,
+                )
             weights = optax.apply_updates(state.weights, updates)
             decay = jnp.minimum(settings.averaging, state.step / (state.step + 9))
             average = optax.incremental_update(weights, state.average, 1 - decay)

@@ -92,3 +92,22 @@ def test_tensorboard_reads_the_metrics(tmp_path):
         workdir.log("parser", step, {"dev": {"smatch": np.float32(step / 2)}, "note": "text"})
     found = events.EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [(e.step, e.value) for e in found.Scalars("parser/dev.smatch")] == [(1, 0.5), (2, 1.0)]
+
+
+def test_more_epochs_extend_a_run_and_its_stage_apart_from_a_fresh_one(tmp_path):
+    def stage(run, epochs, seed=0):
+        own = ConfigDict({"seed": seed, "tagger": {"epochs": epochs}})
+
+        def make(folder):
+            (folder / "checkpoints" / str(epochs)).mkdir(parents=True)
+
+        folder = Workdir(tmp_path / run, own, tmp_path / "cache").stage("tagger", own, make)
+        return sorted(path.name for path in folder.glob("checkpoints/*"))
+
+    assert stage("long", 4) == ["4"]
+    (tmp_path / "long" / "metrics.json").write_text("{}")
+    with pytest.raises(CcgError, match="seed was 0"):
+        stage("long", 8, seed=1)
+    assert stage("long", 8) == stage("long", 8) == ["4", "8"]
+    assert not (tmp_path / "long" / "metrics.json").exists()
+    assert (stage("fresh", 8), stage("short", 4)) == (["8"], ["4"])

@@ -1,0 +1,1 @@
+"""Fine-tuning: goes on training a saved model, on a small corpus of a new domain."""
