@@ -11,7 +11,7 @@ from training.run import load_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = "README.md", "docs/usage.md", "docs/training.md", "docs/formats.md", "docs/documents.md"
-PAGES += ("docs/evaluation.md",)
+PAGES += "docs/evaluation.md", "docs/steering.md", "docs/who-did-what.md"
 # An example that installs, downloads or takes minutes has `<!-- not run -->` above it, as does
 # the one that the fixture `sample_run` has already run.
 BLOCK = re.compile(r"^(<!-- not run -->\n)?```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

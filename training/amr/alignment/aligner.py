@@ -12,6 +12,7 @@ import itertools
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.optimize import linear_sum_assignment
 
 from ccg.amr.logical_form import head_of
@@ -20,7 +21,6 @@ from ccg.english import morphology as english
 from training.amr.alignment.gold import Gold
 from training.amr.alignment.lists import anchor_lists
 from training.amr.alignment.spelling import Match, Speller
-from training.amr.induction.dependency_tree import Forest
 from training.core.loop import progress
 
 _UNRELATED = 2e-4  # The prior of a concept given a word that does not resemble it.
@@ -186,11 +186,12 @@ def _grow_fragments(golds: Sequence[Gold]) -> None:
 def _is_bridge(gold: Gold, index: int) -> bool:
     """Whether the graph, or a word's fragment, falls apart without a relation."""
     source, _, target, _, _ = gold.relations[index]
-    within, forest = gold.anchor[source] == gold.anchor[target], Forest(len(gold.fillers))
+    within = gold.anchor[source] == gold.anchor[target]
+    joined = DisjointSet(range(len(gold.fillers)))
     for other in gold.relations[:index] + gold.relations[index + 1 :]:
         if not within or gold.anchor[other.source] == gold.anchor[other.target]:
-            forest.join(other.source, other.target)
-    return forest.join(source, target)
+            joined.merge(other.source, other.target)
+    return joined.merge(source, target)
 
 
 def _add_mentions(gold: Gold, spelling: np.ndarray) -> None:

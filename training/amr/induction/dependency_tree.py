@@ -11,6 +11,8 @@ import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from ccg.amr.graph import invert
 from training.amr.alignment.gold import Gold
 
@@ -37,27 +39,9 @@ class Word:
     misplaced: bool = False
 
 
-class Forest:
-    """Disjoint sets of nodes."""
-
-    def __init__(self, size: int):
-        self._parent = list(range(size))
-
-    def find(self, node: int) -> int:
-        while self._parent[node] != node:
-            node = self._parent[node]
-        return node
-
-    def join(self, a: int, b: int) -> bool:
-        """Whether the two were apart."""
-        a, b = self.find(a), self.find(b)
-        self._parent[a] = b
-        return a != b
-
-
 def _spanning(gold: Gold, order: Iterable[int]) -> frozenset[int]:
-    forest, relations = Forest(len(gold.fillers)), gold.relations
-    return frozenset(i for i in order if forest.join(relations[i].source, relations[i].target))
+    joined, relations = DisjointSet(range(len(gold.fillers))), gold.relations
+    return frozenset(i for i in order if joined.merge(relations[i].source, relations[i].target))
 
 
 def _walk(gold: Gold, tree: Iterable[int]) -> list[tuple[int, str, int, int]]:
