@@ -84,7 +84,9 @@ def literal(predicate: Term, arguments: Iterable[Term]) -> Term:
             return Literal(predicate.predicate, (*predicate.arguments, *arguments))
         return Literal(predicate, tuple(arguments))
     parts = [part for argument in arguments for part in operands(argument, predicate)]
-    return parts[0] if len(parts) == 1 else Literal(predicate, tuple(sorted(parts, key=_order)))
+    # The number of arguments often settles the order, and `repr` is slow.
+    key: Callable = _arity if len({*map(_arity, parts)}) == len(parts) else _order
+    return parts[0] if len(parts) == 1 else Literal(predicate, tuple(sorted(parts, key=key)))
 
 
 def operands(term: Term, connective: Term = AND) -> tuple[Term, ...]:
@@ -92,8 +94,12 @@ def operands(term: Term, connective: Term = AND) -> tuple[Term, ...]:
     return term.arguments if isinstance(term, Literal) and term.predicate == connective else (term,)
 
 
+def _arity(term: Term) -> int:
+    return len(term.arguments) if isinstance(term, Literal) else 0
+
+
 def _order(term: Term) -> tuple[int, str]:
-    return len(term.arguments) if isinstance(term, Literal) else 0, repr(term)
+    return _arity(term), repr(term)
 
 
 def subterms(term: Term) -> Iterator[Term]:

@@ -36,7 +36,7 @@ def _defaults() -> ConfigDict:
 
     for section in "teacher", "network", "training", "search":
         config[section] = amr[section]
-    config.teacher.update(beam=20, epochs=3)
+    config.teacher.update(beam=20)
     config.network.update(lexeme_size=32, template_size=64, context_size=64, hidden_size=64)
     config.network.encoder.update(word_size=48, feature_size=16, hidden_size=64, layers=1)
     config.training.update(epochs=30, syntax_filter="")

@@ -22,7 +22,7 @@ from ccg.logic.proposals import GUESSED, SKIPPED
 from ccg.logic.task import LambdaTask
 from ccg.logic.tokens import tokenize
 from ccg.result import Parse, Sentence
-from ccg.semantics.grammar import SKIP
+from ccg.semantics.grammar import ABSORB_LEFT, ABSORB_RIGHT, SKIP
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.task import Hypothesis
 from models.cky.teacher import WEIGHTS, Teacher
@@ -32,7 +32,8 @@ from models.shift_reduce.parser import MAX_BEAM
 from models.stage_one import StageOne
 
 _VOTER = "voter.safetensors"  # The teacher's weights, in the folder of a network.
-_UNSURE_TREES, _UNSURE_MARGIN = 24, 10.0  # In place of `search.trees` and `search.margin`.
+_ABSORBING = ABSORB_LEFT, ABSORB_RIGHT
+_UNSURE_TREES, _UNSURE_MARGIN = 16, 8.0  # In place of `search.trees` and `search.margin`.
 Trees = Sequence[Sequence[Hypothesis]]  # Those of one sentence, from each first stage.
 
 
@@ -47,6 +48,25 @@ class Voter(NamedTuple):
 
 def _by_rank(form: Form) -> tuple[bool, float]:
     return bool(form.reason), -form.score
+
+
+def _merged(trees: Sequence[Hypothesis]) -> Sequence[Hypothesis]:
+    """Of the trees that differ only in their silent words, the best, with their summed probability.
+
+    Reading a tree's form takes much longer than this.
+    """
+    if len(trees) < 2:
+        return trees
+    distinct: dict[tuple, Hypothesis] = {}
+    for tree in trees:
+        said = [
+            (a.lexeme.filler, id(a.template)) if type(a) is Entry else a
+            for a in tree.actions
+            if (a.template.form is not None if type(a) is Entry else a not in _ABSORBING)
+        ]
+        if (first := distinct.setdefault(key := tuple(said), tree)) is not tree:
+            distinct[key] = first._replace(score=float(np.logaddexp(first.score, tree.score)))
+    return list(distinct.values())
 
 
 def _is_sure(forms: Sequence[Form], least: float) -> bool:
@@ -87,7 +107,7 @@ class LambdaParser(SemanticParser):
 
     def _scored(self, found: Trees, settings: dict) -> list[Form]:
         """One sentence's well-typed forms, the best first."""
-        forms, weight = self._forms(found, settings), settings["stage_two_weight"]
+        forms, weight = self._forms([*map(_merged, found)], settings), settings["stage_two_weight"]
         for form in forms:
             form.score += weight * self.task.conventions.score(form.meaning, self.task.types)
             for kind, word in _doubts(form.stage, form.hypothesis):
