@@ -4,7 +4,7 @@
 your own files, add `--config.corpus=PATH`. The presets:
 
   encoder       Reads English through RoBERTa-base, which is downloaded.
-  multilingual  Reads any of 100 languages through XLM-RoBERTa-base, which is downloaded.
+  multilingual  Reads any of 50 languages through a multilingual MiniLM, which is downloaded.
 
 The sections `teacher`, `network`, `training` and `search` are explained in `sr_amr.py`.
 """
@@ -57,7 +57,9 @@ def _encoder(config: ConfigDict) -> None:
 
 def _multilingual(config: ConfigDict) -> None:
     _encoder(config)
-    config.network.encoder.update(pretrained="FacebookAI/xlm-roberta-base")
+    config.network.encoder.pretrained = (
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    )
 
 
 PRESETS = {"encoder": _encoder, "multilingual": _multilingual}

@@ -15,10 +15,12 @@ from ccg.textio import read_lines
 from training.evaluation.amr import AmrKind, from_object
 from training.evaluation.comparison import Comparison
 from training.evaluation.kind import Entry, Kind
+from training.evaluation.logic import LambdaKind
 from training.evaluation.pairing import pair
 from training.evaluation.syntax import SyntaxKind
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (AmrKind(), SyntaxKind())}
+# A lambda term starts with a bracket as a graph does, so its stricter signature is tried first.
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (LambdaKind(), AmrKind(), SyntaxKind())}
 FORMATS = "json", "jsonl", "html"
 
 

@@ -30,7 +30,9 @@ Bag = tuple[Constant, ...]  # Sorted by `bag_of`.
 Listing = Mapping[Words, set[Bag]]  # What a user's lexicons say that some words can bring.
 
 _LEAST_SHARE = 0.003  # Of a constant's alignment, for a word to be tried as its anchor.
+_NARROW_SHARE = 0.05  # The same, for a chart that would be too large.
 _LEAST_POSTERIOR = 1e-4  # Of an anchor that is kept.
+_MAX_ANCHORS = 500_000  # In one chart, before it is pruned.
 _LISTED_NAME = 20.0  # The weight of a listed name, for each of its tokens.
 _EXTRA_CONSTANT = 0.25  # An entry's weight falls by this for each constant after its first.
 _CONJOINING_ENTRY = 0.03  # And by this if it does the work of the conjunction rule.
@@ -72,19 +74,43 @@ def _quantifies(constant: Constant) -> bool:
     return isinstance(takes, Arrow) and takes.result == TRUTH and gives in takes
 
 
+class _Width(NamedTuple):
+    """How much is tried: `_LEAST_SHARE`, and the limits of a `Splitter`."""
+
+    least_share: float
+    constants: int
+    conjuncts: int
+
+
+class _TooLarge(Exception):
+    """A chart would have more than `_MAX_ANCHORS`."""
+
+
 class _Builder:
     """Makes the chart of one pair."""
 
     def __init__(
-        self, tokens: Words, form: Term, rates: Rates, listing: Listing, types: Types, width: tuple
+        self, tokens: Words, form: Term, rates: Rates, listing: Listing, types: Types, width: _Width
     ):
         self.tokens, self.rates, self.types = tokens, rates, types
         self.listed = collections.defaultdict[Bag, list](list)
         for start, end, bag in listed_spans(tokens, form, listing):
             self.listed[bag].append((start, end))
-        self.least_share, max_constants = width
-        self.splitter = Splitter(form, self._anchors, max_constants)
+        self.least_share = width.least_share
+        self.splitter = Splitter(
+            form, self._anchors, width.constants, width.conjuncts, self._middle
+        )
         self.places = functools.cache(self._places)
+
+    def _middle(self, conjunct: Term) -> float:
+        """The mean position of a conjunct's words, among which the surest count most."""
+        weights = np.full(len(self.tokens), 1e-9)
+        for constant in constants_of(conjunct):
+            rates = np.array([self.rates.of(token, constant) for token in self.tokens])
+            for start, _ in self.listed.get((constant,), ()):
+                rates[start] += _LISTED_NAME
+            weights += (rates / rates.sum()) ** 4
+        return float(np.average(range(len(weights)), weights=weights))
 
     def _anchors(self, constant: Constant) -> int:
         """Bit 0 is a unary rule, bit 1 a listed entry, and the others are the tokens."""
@@ -140,6 +166,8 @@ class _Builder:
         steps, anchors, weights, details = list[tuple](), list[tuple](), list[float](), []
 
         def add(phrase: int, source: int, holes: tuple, places: list, detail: tuple) -> None:
+            if len(anchors) > _MAX_ANCHORS:
+                raise _TooLarge
             arguments = [numbers[hole] for hole in holes] + [0] * (MAX_HOLES - len(holes))
             for right in range(len(holes) + 1):
                 for start, end, odds in places:
@@ -202,14 +230,23 @@ def propose(
 ) -> Candidates | None:
     """The likely candidates of a pair whose form is normal, or None if it has no derivation.
 
-    If the alignment allows no derivation, any word may say any constant, and then more of them.
+    If the alignment allows no derivation, more is tried. If it allows too many, less is.
     """
-    for width in (_LEAST_SHARE, max_constants), (0.0, max_constants), (0.0, max_constants + 2):
-        builder = _Builder(tokens, form, rates, listing, types, width)
+    widths = [
+        _Width(_LEAST_SHARE, max_constants, 4),
+        _Width(0, max_constants, 5),
+        _Width(0, max_constants + 2, 5),
+    ]
+    while widths:
+        builder = _Builder(tokens, form, rates, listing, types, width := widths.pop(0))
         if not builder.splitter.is_phrase(builder.splitter.whole):
             return None
-        chart, weights, phrases, details = builder.build()
-        if (shares := charts.posteriors(chart, weights)).any():
+        try:
+            chart, weights, phrases, details = builder.build()
+        except _TooLarge:
+            widths = [_Width(_NARROW_SHARE, min(max_constants, 2), 2)] * (width.conjuncts > 2)
+            continue
+        if (shares := charts.posteriors(chart, weights)).max(initial=0) > _LEAST_POSTERIOR:
             break
     else:
         return None

@@ -2,26 +2,29 @@ r"""Finds a derivation for each pair of sentence and form, with no alignments an
 
 1. `alignment` learns which words say which constants.
 2. `candidates` splits each form, and tries the pieces at the words that may say them.
-3. EM, here, weighs each pair's derivations by how often the *other* pairs use the same lexemes,
-   templates and unary rules. An entry that explains one sentence only gets no credit from it, so
-   the pairs come to agree on a small lexicon.
+3. EM weighs each pair's derivations in its `chart` by what the other pairs use: `reestimation`.
 4. Each pair keeps its best derivation, whose entries are factored into lexemes and templates.
 
-Axes: L the candidates of all pairs, T their tokens.
+>>> from ccg.terms import parse_term
+>>> data = {"age of ann": "(age:<e,e> ann:e)", "age of bo": "(age:<e,e> bo:e)", "ann": "ann:e"}
+>>> pairs = [(tuple(text.split()), parse_term(form)) for text, form in data.items()]
+>>> print(*[step for step in induce(pairs, [], Types())[0] if isinstance(step, Entry)], sep="\n")
+age :- NP/NP : (lambda $0:e (age:<e,e> $0))
+of :- X/X
+ann :- NP : ann:e
 """
 
 import collections
-import functools
 import itertools
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ccg.categories import Functor
-from ccg.lexicon import Entry, Lexeme
+from ccg.categories import EITHER, Functor
+from ccg.lexicon import Entry, Lexeme, Template
 from ccg.logic.files import Listed
 from ccg.logic.forms import constants_of, is_name, normal_form, spelling
-from ccg.logic.grammar import SILENT_AFTER, SILENT_BEFORE, abstracted, root_rule, split_entry
+from ccg.logic.grammar import SILENT_AFTER, SILENT_BEFORE, root_rule, split_entry
 from ccg.logic.types import Types
 from ccg.semantics.grammar import (
     ABSORB_LEFT,
@@ -42,13 +45,11 @@ from training.logic.candidates import (
     listed_spans,
     propose,
 )
+from training.logic.reestimation import Model
 
 Step = Entry | UnaryRule | int
 MAX_TOKENS, MAX_CONSTANTS = 50, 40  # A larger pair is not learned from.
-_LISTED_USES = 2.0  # A listed entry counts as this many uses.
-_LISTED_NAME = 3.0  # A listed name's weight is multiplied by this for each of its tokens.
-_NEW_RULE = 1e-4  # What is left of the weight of a unary rule that no other pair uses.
-_NEW_SHAPE = 0.3  # The probability of a shape that no pair uses, for each atom of its category.
+_KNOWN_PAIRS = 4  # The alignment sees a known entry at most this many times.
 
 
 def _spelled_names(tokens: Words, form: Term, listing: Listing) -> Iterator[tuple[Words, Bag]]:
@@ -63,8 +64,9 @@ def _spelled_names(tokens: Words, form: Term, listing: Listing) -> Iterator[tupl
             yield max(runs, key=len), (name,)
 
 
-def _align(pairs: Sequence[tuple[Words, Term]], listing: Listing, iterations: int) -> Rates:
-    """Aligns what the listed names leave over. Each other listed entry is one more pair."""
+def _bags(pairs: Iterable[tuple[Words, Term]], listing: Listing) -> list[tuple[list, list]]:
+    """The words and constants to align: what the listed names leave over in each pair, and each
+    other listed entry."""
     bags = []
     for tokens, form in pairs:
         words, constants = dict(enumerate(tokens)), constants_of(form)
@@ -78,91 +80,16 @@ def _align(pairs: Sequence[tuple[Words, Term]], listing: Listing, iterations: in
         bags.append((list(words.values()), constants))
     for listed, own in listing.items():
         bags += [(list(listed), list(b)) for b in sorted(own, key=str) if not all(map(is_name, b))]
-    return align(bags, iterations)
+    return bags
 
 
-def _numbered(keys: Iterable[Hashable]) -> np.ndarray:
-    numbers = dict[Hashable, int]()
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
-
-
-class _Others:
-    """Sums values over the rows that have a row's key and belong to other pairs."""
-
-    def __init__(self, pairs: np.ndarray, *columns: np.ndarray):
-        self.keys = functools.reduce(self._both, columns)
-        self.own = self._both(self.keys, pairs)
-
-    @staticmethod
-    def _both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        everywhere = np.bincount(self.keys, values)[self.keys]
-        return (everywhere - np.bincount(self.own, values)[self.own]).clip(0)
-
-
-class _Model:
-    """P(constants | word) P(category and form | word, constants), each from the other pairs.
-
-    The second backs off to any word with those constants, and then to any constants of their types.
-    """
-
-    def __init__(
-        self,
-        sentences: Sequence[Words],
-        found: Sequence[Candidates],
-        rates: Rates,
-        listing: Listing,
-    ):
-        rows = [candidate for one in found for candidate in one.candidates]
-        pairs = np.repeat(np.arange(len(found)), [len(one.candidates) for one in found])
-        words, bags, wholes = (_numbered(row[column] for row in rows) for column in range(3))
-        distinct = [rows[first] for first in np.unique(wholes, return_index=True)[1]]
-        shapes = [abstracted(row.whole) for row in distinct]
-        kinds = _numbered(bag_of(constants_of(shape.form)) for shape in shapes)[wholes]  # type: ignore[arg-type]
-        self.is_rule = np.array([not row.words for row in rows])
-        self.by_lexeme, self.by_entry = _Others(pairs, words, bags), _Others(pairs, words, wholes)
-        self.by_bag, self.by_whole = (_Others(pairs, x, self.is_rule) for x in (bags, wholes))
-        self.by_kind = _Others(pairs, kinds, self.is_rule)
-        self.by_shape = _Others(pairs, _numbered(shapes)[wholes], self.is_rule)
-        self.new_shape = (
-            _NEW_SHAPE ** np.array([str(s.category).count("N") for s in shapes])[wholes]
-        )
-        self.prior, self.aligned = np.array([(row.prior, row.aligned) for row in rows]).T
-        self.listed = np.array([row.bag in listing.get(row.words, ()) for row in rows])
-        self.named = self.listed & [len(row.bag) == 1 and is_name(row.bag[0]) for row in rows]
-
-        tokens = [token for sentence in sentences for token in sentence]
-        lengths = [len(sentence) for sentence in sentences]
-        self.by_token = _Others(np.repeat(np.arange(len(found)), lengths), _numbered(tokens))
-        self.token_uses = self.by_token(np.ones(len(tokens)))
-        self.silent = np.exp([-rates.totals.get(token, 0.0) for token in tokens])
-        self.silent += [_LISTED_USES * (() in listing.get((token,), ())) for token in tokens]
-        spans = np.vstack([one.chart.anchors[:, charts.START :] for one in found])
-        self.starts, self.ends = spans.T + np.cumsum([0, *lengths])[pairs]
-
-    def weights(self, shares: np.ndarray) -> np.ndarray:
-        """[L] Each candidate's odds against its words being silent, given the posteriors [L]."""
-        size = len(self.silent) + 1
-        said = np.cumsum(
-            np.bincount(self.starts, shares, size) - np.bincount(self.ends, shares, size)
-        )
-        silent = (self.by_token((1 - said[:-1]).clip(0)) + self.silent) / (self.token_uses + 1)
-        running = np.cumsum([0, *np.log(silent.clip(0.01, 1))])
-        lexeme_uses = self.by_lexeme(shares)
-        word_uses = np.where(self.ends - self.starts > 1, lexeme_uses, self.token_uses[self.starts])
-        lexeme = (lexeme_uses + self.aligned + _LISTED_USES * self.listed) / (word_uses + 1)
-        lexeme = np.where(self.named, _LISTED_NAME ** (self.ends - self.starts), lexeme.clip(0, 1))
-        whole = (self.by_shape(shares) + self.new_shape) / (self.by_kind(shares) + 1)
-        whole = (self.by_whole(shares) + 3 * whole) / (self.by_bag(shares) + 3)
-        whole = (self.by_entry(shares) + 3 * whole) / (lexeme_uses + 3)
-        entry = lexeme * whole / np.exp(running[self.ends] - running[self.starts])
-        # A rule applies in any sentence, so one that no other pair needs does more harm than good.
-        rule_uses = self.by_whole(shares)
-        rule = np.sqrt((rule_uses + self.new_shape) / (self.by_bag(shares) + 1))
-        rule *= (rule_uses + _NEW_RULE) / (rule_uses + 1)
-        return self.prior * np.where(self.is_rule, rule, entry)
+def _as_candidate(step: Entry | UnaryRule) -> Candidate:
+    """A trained model's entry or rule, as induction would have proposed it."""
+    if isinstance(step, Entry):
+        words, whole = step.lexeme.tokens, Template(step.category, step.form)
+    else:
+        words, whole = (), Template(Functor(step.target, EITHER, step.source), step.form)
+    return Candidate(words, bag_of(constants_of(whole.form) if whole.form else ()), whole, 1, 1)
 
 
 def _entry(candidate: Candidate, rates: Rates) -> Entry:
@@ -212,6 +139,7 @@ def induce(
     pairs: Sequence[tuple[Words, Term]],
     listed: Iterable[Listed],
     types: Types,
+    known: Mapping[Entry | UnaryRule, int] | None = None,
     *,
     alignment_iterations: int = 10,
     iterations: int = 12,
@@ -223,6 +151,7 @@ def induce(
       pairs: The training data.
       listed: The entries of a user's lexicons.
       types: The type hierarchy.
+      known: In fine-tuning, how often the model's training used each entry and rule.
       alignment_iterations: Of EM over words and constants.
       iterations: Of EM over derivations.
       max_constants: The most constants in an entry, unless a pair cannot be derived with so few.
@@ -237,7 +166,11 @@ def induce(
     }
     for words, bag in [x for pair in normal.values() for x in _spelled_names(*pair, listing)]:
         listing[words].add(bag)
-    rates = _align(list(normal.values()), listing, alignment_iterations)
+    old, bags = collections.Counter[Candidate](), _bags(normal.values(), listing)
+    for step, count in (known or {}).items():
+        old[own := _as_candidate(step)] += count
+        bags += [(list(own.words), list(own.bag))] * min(count, _KNOWN_PAIRS)
+    rates = align(bags, alignment_iterations)
     proposed = {
         n: propose(*pair, rates, listing, types, max_constants) for n, pair in normal.items()
     }
@@ -245,10 +178,10 @@ def induce(
     derivations: list[list[Step] | None] = [None] * len(pairs)
     if not found:
         return derivations
-    model = _Model([normal[number][0] for number in found], list(found.values()), rates, listing)
+    model = Model([normal[n][0] for n in found], list(found.values()), rates, listing, old)
     shares = [one.shares for one in found.values()]
     ends = np.cumsum([len(own) for own in shares])[:-1]
-    for _ in range(iterations):
+    for _ in range(max(iterations, 1)):
         weights = np.split(model.weights(np.concatenate(shares)), ends)
         shares = [
             charts.posteriors(c.chart, w) for c, w in zip(found.values(), weights, strict=True)

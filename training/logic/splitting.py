@@ -37,7 +37,6 @@ from ccg.terms import (
 
 MAX_HOLES = 3
 MAX_VARIABLES = 3  # Free in one phrase.
-MAX_CONJUNCTS = 9  # A conjunction of n can be split in about 3 ** n ways.
 UNSAID = 1  # In a set of anchors, the bit that stands for a unary rule.
 
 
@@ -89,6 +88,9 @@ class Splitter:
       form: The form.
       anchors_fn: The set of anchors that may say a constant. A split's constants must share one.
       max_constants: The most constants in a split.
+      max_conjuncts: A conjunction of n has about 3 ** n splits. So in one longer than this, a phrase
+        must be a run of conjuncts whose words are neighbours.
+      place_fn: Where in the sentence a conjunct's words probably are.
     """
 
     def __init__(
@@ -96,10 +98,13 @@ class Splitter:
         form: Term,
         anchors_fn: Callable[[Constant], int] = lambda _: -1,
         max_constants: int = 3,
+        max_conjuncts: int = 4,
+        place_fn: Callable[[Term], float] = lambda _: 0,
     ):
+        self.max_conjuncts, self._place_fn = max_conjuncts, place_fn
         self.nodes: list[Node] = []
         self.max_constants, self._conjunctions = max_constants, dict[int, int]()
-        self.variables, self.whole = self._index(form, ())
+        _, self.whole = self._index(form, ())
         self._anchors = [-1 if isinstance(n.head, int) else anchors_fn(n.head) for n in self.nodes]
         self._cuts, self.free = functools.cache(self._cut), functools.cache(self._free)
 
@@ -108,7 +113,8 @@ class Splitter:
         while isinstance(term, Lambda):
             bound, term = (*bound, term.type), term.body
         scope += bound
-        for part in operands(term):
+        parts = operands(term)
+        for part in sorted(parts, key=self._place_fn) if parts[self.max_conjuncts :] else parts:
             head, terms = part if isinstance(part, Literal) else (part, ())
             arguments = tuple([self._index(argument, scope) for argument in terms])
             own = len(scope) - 1 - head.distance if isinstance(head, Variable) else head
@@ -162,20 +168,25 @@ class Splitter:
             and (kept | other).bit_count() <= self.max_constants
         ]
 
+    def _with_first(self, nodes: int) -> Iterator[int]:
+        """The sets of these conjuncts that hold the first. In a long conjunction, only runs."""
+        first, whole = nodes & -nodes, self.conjunction(nodes)
+        if whole.bit_count() <= self.max_conjuncts:
+            yield from (first | subset for subset in (*_subsets(nodes ^ first), 0))
+            return
+        run = 0
+        for number in members(whole & -first):
+            if not nodes >> number & 1:
+                return
+            yield (run := run | 1 << number)
+
     def _cut(self, nodes: int, holes: int) -> list[Split]:
         """The ways to cut some conjuncts, with at most `holes` holes among them."""
         if not nodes:
             return [Split(0, (), -1)]
         first, found = nodes & -nodes, []
-        if holes and nodes.bit_count() <= MAX_CONJUNCTS:
-            others = nodes ^ first
-            # The last hole leaves few conjuncts out, since each of those has a constant to keep.
-            for hole in (first | subset for subset in (*_subsets(others), 0)):
-                is_near = holes > 1 or (nodes ^ hole).bit_count() <= self.max_constants
-                if is_near and self.is_phrase(hole):
-                    found += self._join(
-                        [Split(0, (hole,), -1)], self._cuts(nodes ^ hole, holes - 1)
-                    )
+        for hole in filter(self.is_phrase, self._with_first(nodes)) if holes else ():
+            found += self._join([Split(0, (hole,), -1)], self._cuts(nodes ^ hole, holes - 1))
         node = self.nodes[number := first.bit_length() - 1]
         kept = [Split(first * isinstance(node.head, Constant), (), self._anchors[number])]
         for _, argument in node.arguments:

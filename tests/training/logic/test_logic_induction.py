@@ -1,3 +1,4 @@
+import collections
 import itertools
 import math
 
@@ -116,3 +117,25 @@ def test_a_pair_that_cannot_be_derived_does_not_stop_the_others():
         ((), PAIRS[0][1]),
     ]
     assert [d is None for d in induce([*odd, PAIRS[0]], NAMES, TYPES)] == [True] * 3 + [False]
+
+
+def test_a_long_conjunction_is_split_in_the_order_of_its_words():
+    rng, pairs = np.random.default_rng(0), []
+    for size in *[2] * 30, 10:
+        chosen = rng.permutation(10)[:size]
+        parts = " ".join(f"(p{n}:<e,<e,t>> $0 x{n}:e)" for n in chosen)
+        form = parse_term(f"(lambda $0:e (and:<t*,t> (trip:<e,t> $0) {parts}))")
+        pairs.append((("trip", *(word for n in chosen for word in (f"p{n}", f"x{n}"))), form))
+    steps = induce(pairs, [], Types())[-1]
+    assert meaning(steps, pairs[-1][0]) == form
+    assert said([steps]) == {(frozenset([word]), word) for word in pairs[-1][0]}
+
+
+def test_a_trained_lexicon_guides_the_induction_of_one_new_pair(derivations):
+    known = collections.Counter(s for steps in derivations for s in steps if not isinstance(s, int))
+    tokens, form = next(pair for pair in PAIRS if pair[0][:3] == ("which", "films", "star"))
+    tokens = tuple("feature" if token == "star" else token for token in tokens)
+    (steps,) = induce([(tokens, form)], NAMES, TYPES, known)
+    (new,) = [step for step in steps if not isinstance(step, int) and step not in known]
+    assert new.lexeme.tokens == ("feature",)
+    assert new._replace(lexeme=new.lexeme._replace(tokens=("star",))) in known
