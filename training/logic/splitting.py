@@ -88,7 +88,7 @@ class Splitter:
       form: The form.
       anchors_fn: The set of anchors that may say a constant. A split's constants must share one.
       max_constants: The most constants in a split.
-      max_conjuncts: A conjunction of n has about 3 ** n splits. So in one longer than this, a phrase
+      max_conjuncts: A conjunction of n has about 3 ** n splits. So in a longer one, a phrase
         must be a run of conjuncts whose words are neighbours.
       place_fn: Where in the sentence a conjunct's words probably are.
     """

@@ -1,13 +1,16 @@
 """Trains on the sample, and uses the model as a user would."""
 
+import contextlib
 import json
 import pickle
 import random
+import sys
 from xml.etree import ElementTree
 
 import pytest
 
 import ccg
+import main
 from ccg.formats.writers import write_document
 from ccg.logic.files import read_pairs, read_types
 from ccg.terms import parse_term
@@ -135,3 +138,26 @@ def test_the_printed_lexicon_can_be_read_back_and_added_to(run, tmp_path):
         ["Which films kindly feature Ada Marsh?", "Which films star Ada Marsh?"]
     )
     assert (new.status, new.logical_form) == ("complete", old.logical_form)
+
+
+def test_the_commands(run, parser, tmp_path, monkeypatch):
+    monkeypatch.setattr(ccg, "load", lambda _: parser)  # It has compiled its programs.
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, output="out"):
+        monkeypatch.setattr(sys, "argv", ["ccg", *line.split(), f"--output={output}"])
+        with contextlib.suppress(SystemExit):
+            main.run()
+        return (tmp_path / output).read_text()
+
+    (tmp_path / "in").write_text("".join(f"{pair.text}\n" for pair in DEV))
+    model, gold = f"--model={run[0]}", f"evaluate --input={SAMPLE / 'dev.ccg'}"
+    scores = json.loads(command(f"{gold} {model}"))
+    assert scores == run[1]["test"] | {"unreadable": 0}
+    for flags in "", "--format=jsonl", "--nbest=3":
+        command(f"parse {model} --input=in {flags}", "parses")
+        assert (
+            json.loads(command(f"{gold} --predictions=parses"))["exact_match"]
+            == scores["exact_match"]
+        )
+    assert "star :- N/NP" in command(f"lexicon {model}")
