@@ -8,7 +8,7 @@ types of its arguments, and makes a form pay for a new one.
 >>> types = Types({"lo": "e", "river": "lo", "state": "lo"})
 >>> usual = parse_term("(in:<lo,<lo,t>> red:river texas:state)", types.check)
 >>> odd = parse_term("(in:<lo,<lo,t>> texas:state red:river)", types.check)
->>> conventions = Conventions.of([usual] * 9, types)
+>>> conventions = Conventions().extended([usual] * 9, types)
 >>> conventions.score(usual, types), round(conventions.score(odd, types))
 (0.0, -3)
 """
@@ -98,9 +98,10 @@ class Conventions(NamedTuple):
     selections: dict[str, dict[str, int]] = {}  # noqa: RUF012
     binding: str = BINDINGS[0]
 
-    @classmethod
-    def of(cls, forms: Sequence[Term], types: Types) -> "Conventions":
+    def extended(self, forms: Sequence[Term], types: Types) -> "Conventions":
+        """With the habits of more forms. The first forms settle the `binding`."""
         counts = collections.defaultdict[str, collections.Counter](collections.Counter)
+        counts.update({name: collections.Counter(own) for name, own in self.selections.items()})
         normal = [(normal_form(form), form) for form in forms]
         for name, arguments in (s for form, _ in normal for s in selections(form, types)):
             counts[name][arguments] += 1
@@ -108,7 +109,8 @@ class Conventions(NamedTuple):
         def fit(binding: str) -> int:
             return sum(same_form(rebound(own, binding, types), form) for own, form in normal)
 
-        return cls({name: dict(own) for name, own in counts.items()}, max(BINDINGS, key=fit))
+        binding = self.binding if self.selections else max(BINDINGS, key=fit)
+        return Conventions({name: dict(own) for name, own in counts.items()}, binding)
 
     def score(self, form: Term, types: Types) -> float:
         """The log probability of the form's new selections, by Good and Turing's estimate."""

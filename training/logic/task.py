@@ -1,30 +1,35 @@
 """What the task-free trainer needs to learn a parser from sentences with lambda terms."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ml_collections import ConfigDict
 
 from ccg.lexicon import Entry, Lexicon
-from ccg.logic.conventions import Conventions
-from ccg.logic.files import Pair
-from ccg.logic.forms import is_name
-from ccg.logic.grammar import converted
+from ccg.logic.files import Listed, Pair
+from ccg.logic.forms import NOUN_PHRASE, is_name
+from ccg.logic.grammar import ROOT, converted
 from ccg.logic.proposals import Listing
 from ccg.logic.task import LambdaTask
 from ccg.logic.tokens import tokenize
 from ccg.logic.types import Types
+from ccg.result import Sentence
+from ccg.semantics.grammar import UnaryRule
+from ccg.semantics.inventory import Inventory
 from models.logic.parser import LambdaParser, Voter
 from models.parser import Parser
 from training.core.loop import report
 from training.core.scores import shares
 from training.core.workdir import Workdir
 from training.evaluation.logic import LambdaKind
+from training.fine_tuning.semantic import Tuner
 from training.logic.corpora import Corpus, load_corpus
 from training.logic.induction import induce
-from training.shift_reduce.examples import Example
+from training.shift_reduce.examples import Example, TrainingSet
 from training.task import Supervision, TrainableTask
+
+_RULE_USES = 10  # A model does not keep its unary rules' counts, so fine-tuning assumes this one.
 
 
 def _word_constants(examples: Sequence[Example]) -> dict[str, str]:
@@ -36,10 +41,32 @@ def _word_constants(examples: Sequence[Example]) -> dict[str, str]:
     return {word: own.most_common(1)[0][0] for word, own in uses.items() if own.total() > 1}
 
 
+class LambdaTuner(Tuner):
+    """Fine-tunes with the model's own lexicon as a guide to the new pairs' derivations."""
+
+    task: "TrainableLambdaTask"
+
+    def gold(self, pairs: Sequence[Pair]) -> list[Example]:
+        inventory = self.stage.inventory
+        known: dict[Entry | UnaryRule, int] = {
+            **(inventory.lexicon.counts + inventory.added.counts)
+        }
+        rules = [rule for rule in inventory.grammar.unary_rules if rule.target is not ROOT]
+        return self.task.induce(pairs, self.config, known | dict.fromkeys(rules, _RULE_USES))
+
+    def sentence(self, text: str) -> Sentence:
+        return tokenize(text)
+
+    def supervision(self, data: TrainingSet, folder: Any) -> Supervision:
+        inventory = self.task.with_seeds(data.inventory)
+        source = super().supervision(data, folder)
+        return source._replace(complete_fn=lambda stage: stage.changed(inventory=inventory))
+
+
 class TrainableLambdaTask(LambdaTask, TrainableTask):
     """It learns its types and listed entries in `load_corpus`, and the rest in `induce`."""
 
-    metric, parser_type = "exact_match", LambdaParser
+    metric, parser_type, tuner_type = "exact_match", LambdaParser, LambdaTuner
 
     def __init__(self, types: Types | None = None, *parts: Any):
         super().__init__(types or Types(), *parts)
@@ -52,12 +79,22 @@ class TrainableLambdaTask(LambdaTask, TrainableTask):
         self.listing = Listing(lexemes)
         return corpus
 
-    def induce(self, pairs: Sequence[Pair], config: ConfigDict) -> list[Example]:
+    def induce(
+        self,
+        pairs: Sequence[Pair],
+        config: ConfigDict,
+        known: Mapping[Entry | UnaryRule, int] | None = None,
+    ) -> list[Example]:
+        """In fine-tuning, `known` has the uses of the model's entries and rules."""
         sentences, settings = [tokenize(pair.text) for pair in pairs], config.induction
+        names = [
+            Listed(words, NOUN_PHRASE, x) for words, x, _ in self.listing.lexemes if is_name(x)
+        ]
         derivations = induce(
             [(sentence.tokens, pair.form) for sentence, pair in zip(sentences, pairs, strict=True)],
-            self.corpus.listed,
+            [*self.corpus.listed, *names],
             self.types,
+            known,
             alignment_iterations=settings.alignment_iterations,
             iterations=settings.iterations,
             max_constants=settings.max_constants,
@@ -67,23 +104,24 @@ class TrainableLambdaTask(LambdaTask, TrainableTask):
         ]
         if missed := [p.text for p, tree in zip(pairs, derivations, strict=True) if not tree]:
             report(f"induction: no derivation for {len(missed)} pairs, such as {missed[0]!r:.80}")
-        self.word_constants = _word_constants(examples)
-        self.conventions = Conventions.of([pair.form for pair in pairs], self.types)
+        self.word_constants = _word_constants(examples) | self.word_constants
+        self.conventions = self.conventions.extended([pair.form for pair in pairs], self.types)
         return examples
 
+    def with_seeds(self, inventory: Inventory) -> Inventory:
+        """Adds, as they stand, the listed entries that have a word which training never met."""
+        met = {token for entry in inventory.lexicon for token in entry.lexeme.tokens}
+        # The proposer offers plain names, together with their words' other lexemes.
+        new = [
+            e for e in self.entries if not is_name(e.form) and not met.issuperset(e.lexeme.tokens)
+        ]
+        return inventory.extended(Lexicon(dict.fromkeys(new, 1)))
+
     def supervise(self, corpus: Any, config: ConfigDict, workdir: Workdir) -> Supervision:
-        """A listed entry whose words training never met is added to the model as it stands."""
+        """The teacher's trees. The trained parser keeps the teacher, to ask when it is unsure."""
         source = super().supervise(corpus, config, workdir)
-        met = {token for example in source.data.examples for token in example.sentence.tokens}
-
-        def is_new(entry: Entry) -> bool:
-            is_plain_name = is_name(entry.form)  # The proposer offers those, among other lexemes.
-            return not is_plain_name and not met.issuperset(entry.lexeme.tokens)
-
         assert source.teacher is not None
-        inventory = source.data.inventory.extended(
-            Lexicon(dict.fromkeys(filter(is_new, self.entries), 1))
-        )
+        inventory = self.with_seeds(source.data.inventory)
         teacher: Any = source.teacher.first_stages[0].changed(inventory=inventory)
         return source._replace(
             complete_fn=lambda stage: stage.changed(inventory=inventory, stage_two=Voter(teacher)),

@@ -156,5 +156,5 @@ def test_tokens_keep_their_places_and_their_vowel_signs():
 
 def test_a_corpus_that_gives_variables_subtypes_is_imitated():
     narrow = term("(count:<<e,t>,i> (lambda $0:cat (cat:<cat,t> $0)))")
-    binding = Conventions.of([narrow], TYPES).binding
+    binding = Conventions().extended([narrow], TYPES).binding
     assert normal_form(narrow) != narrow == rebound(normal_form(narrow), binding, TYPES)

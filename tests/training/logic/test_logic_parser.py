@@ -161,3 +161,19 @@ def test_the_commands(run, parser, tmp_path, monkeypatch):
             == scores["exact_match"]
         )
     assert "star :- N/NP" in command(f"lexicon {model}")
+
+
+def test_fine_tuning_teaches_a_new_constant_and_keeps_the_old_ones(run, tmp_path):
+    def pair(text, name):
+        form = f"(lambda $0:e (wrote:<person,<film,t>> $0 {name.lower().replace(' ', '_')}:film))"
+        return f"{text} {name}?\n{form}\n\n"
+
+    names = "Salt", "Night Ferry", "Zero Hour", "Red Orchard"
+    (tmp_path / "new.ccg").write_text("".join(pair("Who scripted", name) for name in names))
+    (tmp_path / "dev.ccg").write_text(pair("Who scripted", "Glass River"))
+    files = f"corpus={tmp_path}/new.ccg", f"dev_files={tmp_path}/dev.ccg"
+    metrics = trained(
+        tmp_path / "run", f"init_from={run[0]}", *files, f"test_files={SAMPLE}/dev.ccg"
+    )
+    assert (metrics["before"]["dev"]["exact_match"], metrics["dev"]["exact_match"]) == (0, 100)
+    assert metrics["test"]["exact_match"] > 85
