@@ -1,9 +1,9 @@
 """The lexemes that may start at each token of a sentence, in any language.
 
 Every token may be silent. Words that training saw, or that a user's lexicon lists, bring their own
-constants. A new or rare word also gets guesses: the constants of words that begin like it, a
-constant that it spells, a listed name that it is part of, a number, and the constants that rare
-words most often have.
+constants, and a listed name may have an ending. A new or rare word also gets guesses: the constants
+of words that begin like it, a constant that it spells, a listed name that it is part of, a number,
+and the constants that rare words most often have.
 
 Axes: T tokens, M proposals at a token, F fields.
 """
@@ -33,6 +33,7 @@ from ccg.semantics.proposals import (
 from ccg.terms import Arrow, Constant, Term, Type
 
 STEM = 4  # Two words may be forms of one if they begin with this many like letters.
+_ENDING = 5  # The most letters that may follow the stem of a name.
 _RARE = 2  # A word with at most this many uses gets guesses.
 _GUESSES = 5
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -61,13 +62,29 @@ class Listing:
         self.lexemes = list(dict.fromkeys(lexemes))
         self.fillers = collections.defaultdict[Words, list](list)
         self.starts, parts = set[Words](), collections.defaultdict[str, dict](dict)
+        self._stems = collections.defaultdict[Words, list](list)
         for words, filler, _ in self.lexemes:
             self.fillers[words].append(filler)
+            stems = {words[-1], words[-1][: max(len(words[-1]) - 1, STEM)]}  # A vowel may change.
+            for stem in stems if is_name(filler) else ():
+                self._stems[*words[:-1], stem].append(filler)
             self.starts.update(words[:end] for end in range(1, len(words) + 1))
             for word in words if is_name(filler) and words[1:] else ():
                 parts[word][filler] = None
         # A word of a few names only, such as a surname, may stand for them.
         self.parts = {word: list(names) for word, names in parts.items() if len(names) <= 2}
+
+    def inflected(self, words: Words) -> list[Constant]:
+        """The listed names that some unlisted words may be, with an ending on the last one.
+
+        >>> listing = Listing([Lexeme(("nova", "scotia"), Constant("ns", "e"))])
+        >>> print(*listing.inflected(("nova", "scotiassa")), *listing.inflected(("nova", "scotii")))
+        ns:e ns:e
+        """
+        *first, last = words
+        sizes = range(len(last) - 1, max(len(last) - _ENDING, STEM - 1) - 1, -1)
+        stems = (self._stems.get((*first, last[:size])) for size in sizes)
+        return [] if words in self.fillers else next(filter(None, stems), [])
 
 
 class LambdaProposer:
@@ -187,6 +204,11 @@ class LambdaProposer:
                 found.setdefault((own, filler), Origin.NAME if is_name(filler) else Origin.LISTED)
             for filler, _ in self._seen.get(own, collections.Counter()).most_common():
                 found.setdefault((own, filler), Origin.SEEN)
+            if (
+                all(map(is_name, last := self._seen.get(own[-1:], {})))
+                or sum(last.values()) <= _RARE
+            ):
+                found.update({(own, name): Origin.NAME for name in self._listing.inflected(own)})
         longest = max((len(own) for own, filler in found if is_name(filler)), default=0)
         if not longest and self._seen.get(words[:1], collections.Counter()).total() <= _RARE:
             for filler, origin in self._guessed(words[0]):
@@ -199,13 +221,17 @@ class LambdaProposer:
                 proposals.append(self.proposal(own, filler, origin, place=place))
         return proposals[:MAX_PROPOSALS], padded_rows(proposals[:MAX_PROPOSALS]), longest
 
+    def _may_start(self, words: Words) -> bool:
+        """Whether some lexeme begins with several words."""
+        if words in self._starts or words in self._listing.starts:
+            return True
+        return words[:-1] in self._listing.starts and bool(self._listing.inflected(words))
+
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         words, found, rows, covered = sentence.tokens, list[Sequence[Proposal]](), [], 0
         for start in range(len(words)):
             end = start + 1
-            while end < len(words) and (
-                (longer := words[start : end + 1]) in self._listing.starts or longer in self._starts
-            ):
+            while end < len(words) and self._may_start(words[start : end + 1]):
                 end += 1
             proposals, row, longest = self._at(words[start:end], start < covered)
             found.append(proposals)

@@ -1,6 +1,7 @@
 """What the task-free trainer needs to learn a parser from sentences with lambda terms."""
 
 import collections
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,15 +9,16 @@ from ml_collections import ConfigDict
 
 from ccg.lexicon import Entry, Lexicon
 from ccg.logic.files import Listed, Pair
-from ccg.logic.forms import NOUN_PHRASE, is_name
+from ccg.logic.forms import NOUN_PHRASE, constants_of, is_name
 from ccg.logic.grammar import ROOT, converted
-from ccg.logic.proposals import Listing
+from ccg.logic.proposals import Listing, Words
 from ccg.logic.task import LambdaTask
 from ccg.logic.tokens import tokenize
 from ccg.logic.types import Types
 from ccg.result import Sentence
 from ccg.semantics.grammar import UnaryRule
 from ccg.semantics.inventory import Inventory
+from ccg.terms import Constant, Term
 from models.logic.parser import LambdaParser, Voter
 from models.parser import Parser
 from training.core.loop import report
@@ -25,7 +27,7 @@ from training.core.workdir import Workdir
 from training.evaluation.logic import LambdaKind
 from training.fine_tuning.semantic import Tuner
 from training.logic.corpora import Corpus, load_corpus
-from training.logic.induction import induce
+from training.logic.induction import MAX_TOKENS, induce
 from training.shift_reduce.examples import Example, TrainingSet
 from training.task import Supervision, TrainableTask
 
@@ -79,6 +81,22 @@ class TrainableLambdaTask(LambdaTask, TrainableTask):
         self.listing = Listing(lexemes)
         return corpus
 
+    def _inflected_names(self, tokens: Words, form: Term) -> list[tuple[Words, Constant]]:
+        """The words that give a form's listed names with an ending, unless some give them bare."""
+        spans = [
+            tokens[at:end]
+            for at, end in itertools.combinations(range(len(tokens[:MAX_TOKENS]) + 1), 2)
+        ]
+        bare = {name for words in spans for name in self.listing.fillers.get(words, ())}
+        wanted = set(filter(is_name, constants_of(form))) - bare
+        return [
+            (words, x)
+            for words in spans
+            if wanted
+            for x in self.listing.inflected(words)
+            if x in wanted
+        ]
+
     def induce(
         self,
         pairs: Sequence[Pair],
@@ -87,12 +105,12 @@ class TrainableLambdaTask(LambdaTask, TrainableTask):
     ) -> list[Example]:
         """In fine-tuning, `known` has the uses of the model's entries and rules."""
         sentences, settings = [tokenize(pair.text) for pair in pairs], config.induction
-        names = [
-            Listed(words, NOUN_PHRASE, x) for words, x, _ in self.listing.lexemes if is_name(x)
-        ]
+        names = [(words, name) for words, name, _ in self.listing.lexemes if is_name(name)]
+        for sentence, pair in zip(sentences, pairs, strict=True):
+            names += self._inflected_names(sentence.tokens, pair.form)
         derivations = induce(
             [(sentence.tokens, pair.form) for sentence, pair in zip(sentences, pairs, strict=True)],
-            [*self.corpus.listed, *names],
+            [*self.corpus.listed, *(Listed(words, NOUN_PHRASE, name) for words, name in names)],
             self.types,
             known,
             alignment_iterations=settings.alignment_iterations,

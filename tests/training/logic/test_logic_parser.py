@@ -25,7 +25,8 @@ westerns :- N : western:<film,t>
 priciest :- NP/N : (lambda $0:<e,t> (argmax:<<e,t>,<<e,i>,e>> $0 budget:<film,i>))
 Blue Tram :- NP : blue_tram:film
 """
-FIELDS = "training.epochs=12", "training.batch_tokens=64", "network.window=0"
+FIELDS = "training.epochs=12", "training.batch_tokens=64", "network.encoder.layers=0"
+FIELDS += "search.beam=16", "search.unsure_beam=16"  # One beam compiles sooner than two.
 
 
 def term(text):
@@ -76,6 +77,13 @@ def test_seed_entries_names_and_numbers_that_training_never_saw(parser):
     assert forms[1].startswith("(argmax:") and "budget:" in forms[1]
     assert forms[2] == "(length:<film,i> blue_tram:film)"
     assert "1875:i" in forms[3]
+
+
+def test_a_listed_name_may_have_an_ending(parser):
+    inflected, bare = parser.parse(
+        ["Which films are from New Zealandista?", "Which films are from New Zealand?"]
+    )
+    assert inflected.logical_form == bare.logical_form
 
 
 def test_skipped_words_are_reported(parser):
