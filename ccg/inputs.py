@@ -40,8 +40,8 @@ class Input:
         kept = self.text if len(self.text) <= MAX_CHARACTERS else ""
         _, tokens, offsets = (tokenize_fn or tokenize)(kept, tokenized=tokenized)
         known = tuple(map(tuple, self.names)), self.supertags or {}, tuple(self.brackets)
-        place = (self.start, self.mark) if isinstance(self, Excerpt) else (None, "")
-        return Sentence(self.text, tokens, offsets, self.id, *place, *known)
+        start, mark = (self.start, self.mark) if isinstance(self, Excerpt) else (None, "")
+        return Sentence(self.text, tokens, offsets, self.id, start, mark, *known)
 
 
 @dataclasses.dataclass(frozen=True)

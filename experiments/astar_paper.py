@@ -20,10 +20,10 @@ from typing import Any
 from absl import app, flags, logging
 
 import ccg
+from ccg.cli.process import cache_compilations
 from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
 from models.astar.parser import SyntaxParser
-from models.runtime.compilation import cache_compilations
 from training.core.workdir import Workdir, digest
 from training.syntax.corpora import Corpus, load_corpus
 from training.syntax.evaluate import decode, measure

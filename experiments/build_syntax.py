@@ -13,11 +13,10 @@ from pathlib import Path
 
 from ml_collections import ConfigDict
 
+from ccg.cli.process import cache_compilations, reuse_freed_memory
 from ccg.textio import read_lines
 from configs.astar_ccg import get_config as parser_config
 from models.astar.parser import SyntaxParser
-from models.runtime.compilation import cache_compilations
-from models.runtime.memory import reuse_freed_memory
 from training.constructions.suite import read_suite, score_suite
 from training.conversion.corpus import load_pmb, load_ud_english
 from training.core.workdir import Workdir, to_json

@@ -115,7 +115,7 @@ def growth(setting: Setting, texts: Sequence[str], tokens: int) -> dict[str, flo
 
 
 def training(spec: str) -> dict[str, float]:
-    from models.runtime.memory import reuse_freed_memory
+    from ccg.cli.process import reuse_freed_memory
 
     reuse_freed_memory()  # As the command does.
     from experiments.stages import training_seconds

@@ -13,7 +13,7 @@ import jax
 
 import ccg
 from ccg.amr.task import AmrTask
-from models import parser as any_parser
+from ccg.inputs import Input
 from models import semantic_parser
 from models.amr.stage_two import AmrStageTwo
 from models.astar import parser as syntax_parser
@@ -28,7 +28,7 @@ from training.syntax import train as syntax_train
 Stages = Mapping[str, Sequence[tuple[Any, str]]]  # Each one's functions, by owner and name.
 
 PARSING: Stages = {
-    "tokens": [(any_parser, "tokenize")],
+    "tokens": [(Input, "tokenize")],
     "lexemes": [(StageOne, "propose")],
     "frozen layers": [(shift_reduce, "with_vectors")],
     "network": [(shift_reduce, "pack"), (shift_reduce, "prepare")],

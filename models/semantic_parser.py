@@ -195,8 +195,8 @@ class SemanticParser(Parser):
     @classmethod
     def restore(cls, folder: str | PathLike) -> Self:
         saved = ModelFolder(Path(folder))
-        data = saved.json(INVENTORY)
-        inventory = Inventory.from_json(data, Task.named(saved.kind).from_json(data))
+        task, data = Task.named(saved.kind), saved.json(INVENTORY)
+        inventory = Inventory.from_json(data, task.from_json(data))
         return cls(cls.restore_stage(saved, inventory))
 
     @classmethod

@@ -95,7 +95,7 @@ def known_names(sentence: Sentence) -> dict[int, KnownName]:
     for name in sentence.names:
         if len(name) not in (2, 3) or not all(isinstance(edge, Integral) for edge in name[:2]):
             raise FormatError(f"a name is (start, end) or (start, end, type), not {name!r:.60}")
-        first, last, kind = (*name, None)[:3]
+        first, last, kind = name[0], name[1], name[2] if name[2:] else None
         own = [at for at, (start, end) in enumerate(offsets) if start < last and first < end]
         if not (own and 0 <= first < last <= len(text)):
             raise FormatError(f"the name ({first}, {last}) holds no word of the text")

@@ -4,7 +4,6 @@ r"""Splits English text into words, with offsets. Text that is already split sta
 ('They', 'ca', "n't", 'pay', '$', '1,299.50', '(', 'Mr.', 'Lee', "'s", 'well', '-', 'known', 'price', ')', '.')
 """  # noqa: E501
 
-import itertools
 import re
 import unicodedata
 
@@ -46,24 +45,15 @@ _TOKEN = re.compile(
 _FIELD = re.compile(r"\S+")
 
 
-def tokenize(text: str, *, tokenized: bool = False, max_tokens: int | None = None) -> Sentence:
+def tokenize(text: str, *, tokenized: bool = False) -> Sentence:
     """The tokens of the text's clean form. Offsets refer to `text` as it was given.
 
     Args:
       text: One sentence.
       tokenized: Split at white space only.
-      max_tokens: Stop after one token more than this, so that a huge text is cheap to refuse.
     """
-    size, count = len(text), None
-    if max_tokens is not None:
-        size, count = 64 * (max_tokens + 1), max_tokens + 1
-    while True:
-        cleaned = clean(text[:size], characters_only=tokenized)
-        found = (_FIELD if tokenized else _TOKEN).finditer(cleaned.text)
-        matches = list(itertools.islice(found, count))
-        if size >= len(text) or len(matches) == count:
-            break
-        size *= 4
+    cleaned = clean(text, characters_only=tokenized)
+    matches = list((_FIELD if tokenized else _TOKEN).finditer(cleaned.text))
     tokens, offsets = [match[0] for match in matches], [match.span() for match in matches]
     if not isinstance(cleaned.starts, range):
         tokens, offsets = _as_given(tokens, [cleaned.span(*span) for span in offsets])

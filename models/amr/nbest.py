@@ -40,7 +40,8 @@ def _graph_key(form: Form, sentence: Sentence) -> Hashable:
     root = resolve(own.meaning, own.resolution)
     edges = ((node, edge) for node in nodes(root) for edge in node.edges)
     references = ((n, e.role, e.target.node) for n, e in edges if type(e.target) is Reference)
-    return identity(root), frozenset((identity(a), role, identity(b)) for a, role, b in references)
+    links = frozenset((identity(a), role, identity(b)) for a, role, b in references if b)
+    return identity(root), links
 
 
 def readings(forms: Sequence[Form], sentence: Sentence, weight: float, count: int) -> list[Form]:

@@ -120,7 +120,7 @@ def _best_first(
 
     def clashes(picks: Sequence[int]) -> int:
         used, own = set[tuple[object, str]](), zip(roles, picks, strict=False)
-        return sum(not _claim(*edge, labels[options[n]], used) for (edge, (options, _)), n in own)
+        return sum(not _claim(at[0], at[1], labels[xs[n]], used) for (at, (xs, _)), n in own)
 
     yield (best := resolution(picks))
     allowed = clashes(picks)

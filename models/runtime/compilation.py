@@ -17,12 +17,9 @@ import jax
 from jax.experimental import serialize_executable
 
 from ccg.caches import cache_folder
-from ccg.cli.process import cache_compilations
 from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from models.runtime.calls import give_way
-
-__all__ = ["cache_compilations", "program"]
 
 
 def _compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:

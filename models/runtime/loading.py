@@ -18,6 +18,7 @@ KINDS = {
     "syntax": ("..astar.parser", "SyntaxParser"),
     "lambda": ("..logic.parser", "LambdaParser"),
 }
+USERS_TASK = "..semantic_parser", "SemanticParser"  # It opens any `Task` that has been imported.
 
 
 def find_model(model: str | os.PathLike) -> Path:
@@ -35,9 +36,7 @@ def load(model: str | os.PathLike) -> Parser:
     """The parser in a model folder. Only that kind of parser is imported."""
     refuse_after_fork()
     folder = find_model(model)
-    if (kind := ModelFolder(folder).kind) not in KINDS:
-        raise CcgError(f"{folder} holds an unknown kind of model, {kind!r}")
-    module, name = KINDS[kind]
+    module, name = KINDS.get(ModelFolder(folder).kind, USERS_TASK)
     return getattr(importlib.import_module(module, __package__), name).restore(folder)
 
 

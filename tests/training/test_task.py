@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+import ccg
 from models.semantic_parser import SemanticParser
 from tests.toy_task import meaning
 from training.run import load_config, train
@@ -22,7 +23,7 @@ def test_a_task_with_quantifiers_and_negation_trains_through_the_interface_alone
 
 
 def test_its_saved_parser_tells_scopes_apart_and_shows_its_derivation(run):
-    parser = pickle.loads(pickle.dumps(SemanticParser.restore(run[0])))
+    parser = pickle.loads(pickle.dumps(ccg.load(run[0])))
     texts = ["Every fox not always sing", "every fox always not sing"]
     for text, parse in zip(texts, parser.parse(texts), strict=True):
         assert parse.status == "complete"

@@ -1,7 +1,6 @@
 """Scores a syntactic parser against a treebank, beside the same tagger's local parser."""
 
 from collections.abc import Sequence
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ccg.search.astar.local import Result
 from models.astar.parser import SyntaxParser
 from models.astar.tagger import Tagging
 from training.core.scores import Tally
-from training.syntax.corpora import Example, read_examples
+from training.syntax.corpora import Example
 from training.syntax.metrics import count, gain, summarise
 from training.syntax.tagger import accuracy
 
@@ -81,8 +80,3 @@ def evaluate_examples(
     `supertag_accuracy` is that of the derivations, and `tagger_accuracy` that of the tagger alone.
     """
     return parse_and_score(parser, examples, beam)[0]
-
-
-def evaluate(parser: SyntaxParser, path: str | PathLike, beam: int | None = None) -> dict[str, Any]:
-    """The scores on an AUTO file, or on a folder of them."""
-    return evaluate_examples(parser, read_examples(path), beam)

@@ -43,7 +43,7 @@ def allowed_tags(wanted: Mapping[int, str], tags: Sequence[Category], length: in
     A category that is not a tag stands for those that it matches: `S\NP` for `S[dcl]\NP` and
     `S[b]\NP`. Raises `FormatError` if there are none.
     """
-    found = {}
+    found: dict[int, list[int]] = {}
     for token, text in wanted.items():
         if not (isinstance(token, Integral) and 0 <= int(token) < length):
             raise FormatError(

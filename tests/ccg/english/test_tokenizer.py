@@ -65,8 +65,3 @@ def test_what_stays_one_token(token):
 def test_treebank_tokens_are_kept():
     text = "`` I do nt '' &amp; 1\\/2 -LRB- dont"
     assert tokenize(text, tokenized=True).tokens == tuple(text.split())
-
-
-def test_a_huge_text_is_read_only_as_far_as_the_limit():
-    assert tokenize("é, " * 10**6, max_tokens=3).tokens == ("é", ",", "é", ",")
-    assert tokenize(" " * 999 + "a b", max_tokens=3).tokens == ("a", "b")

@@ -13,8 +13,8 @@ from experiments.astar_paper import Study
 from models.astar.words import fit_featurizer
 from training.astar.oracle import Oracle
 from training.core.workdir import Workdir
-from training.syntax.corpora import SAMPLE, load_corpus
-from training.syntax.evaluate import evaluate
+from training.syntax.corpora import SAMPLE, load_corpus, read_examples
+from training.syntax.evaluate import evaluate_examples
 from training.syntax.tagger import fold_members, inventory, new_tagger
 from training.syntax.train import make_grammar, train
 
@@ -34,7 +34,7 @@ def parser(run):
 
 
 def test_training_learns_the_sample_and_holds_folds_out(run, parser):
-    metrics, seen = run[1], evaluate(parser, SAMPLE)
+    metrics, seen = run[1], evaluate_examples(parser, read_examples(SAMPLE))
     assert metrics["dev"]["labelled_f1"] > 50 and metrics["dev"]["certified_optimal"] == 100
     assert metrics["train"]["oracle_share"] == 100
     assert metrics["train"]["held_out_accuracy"] < seen["tagger_accuracy"] - 10
