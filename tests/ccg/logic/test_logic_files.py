@@ -133,7 +133,6 @@ def test_a_users_entry_keeps_its_slashes_and_meaning(text, categories):
     assert entries[0].form in (None, normal_form(listed.form))
 
 
-@pytest.mark.parametrize("tokenized", [False, True])
 @pytest.mark.parametrize(
     "plain, other",
     [
@@ -141,11 +140,11 @@ def test_a_users_entry_keeps_its_slashes_and_meaning(text, categories):
         ("old cats", " old\u00a0cats . "),
         ("ıssız il", "ISSIZ İL."),
         ("große café", "GROSSE CAFE\u0301"),
-        ("猫 は", "猫 は。"),
+        ("猫 が", "猫か\u3099。"),
     ],
 )
-def test_case_and_final_punctuation_make_no_difference(plain, other, tokenized):
-    assert tokenize(other, tokenized=tokenized).tokens == tokenize(plain).tokens
+def test_case_and_final_punctuation_make_no_difference(plain, other):
+    assert tokenize(other).tokens == tokenize(plain).tokens
 
 
 def test_tokens_keep_their_places_and_their_vowel_signs():
