@@ -42,7 +42,8 @@ def selections(form: Term, types: Types) -> list[tuple[str, str]]:
     """Each constant of a well-typed, normal form, with the narrowest types of its arguments.
 
     The functions that one constant takes range over the same things, as in `argmax`, and so does
-    its result if it has their variable's type.
+    its result if it has their variable's type. Anything can be counted or picked, so all that is
+    kept of such a constant is whether the form says exactly what kind of thing it ranges over.
     """
     found: list[tuple[str, list[list]]] = []
 
@@ -61,11 +62,12 @@ def selections(form: Term, types: Types) -> list[tuple[str, str]]:
                 shared = shared or [argument.type]
                 made = shared if argument.type == result else made
                 visit(argument.body, (shared, *scope))
-                cells.append(shared)
             else:
                 cells.append(cell := visit(argument, scope))
                 cell[0] = types.meet(cell[0], wanted) or cell[0]
-        if term.predicate != AND:
+        if shared:
+            found.append((name, [[shared[0] in types.narrowest]]))
+        elif term.predicate != AND:
             found.append((name, cells))
         else:  # What matters of a conjunction is whether it says something twice.
             found.append((name, [[len(set(term.arguments)) < len(term.arguments)]]))

@@ -18,6 +18,7 @@ from collections.abc import Mapping
 
 from ccg.errors import FormatError
 from ccg.terms import (
+    AND,
     OR,
     Arrow,
     Constant,
@@ -41,16 +42,22 @@ def erase(of_type: Type) -> Type:
     return of_type if of_type in (TRUTH, "t*") else ENTITY
 
 
+def _is_local(term: Term) -> bool:
+    return isinstance(term, Literal) and term.predicate in (OR, NOT)
+
+
 class Types:
     """The primitive types: truth values `t`, entities `e`, and the subtypes of `e`.
 
     Attributes:
       parents: The supertype of each subtype. If it is None there is no hierarchy: any name but `t`
         is a kind of entity, and any kind of entity fits where another is wanted.
+      narrowest: The subtypes that have none of their own.
     """
 
     def __init__(self, parents: Mapping[str, str] | None = None):
         self.parents = None if parents is None else dict(parents)
+        self.narrowest = {*(parents or {})} - {*(parents or {}).values()}
         self.meet = functools.cache(self._meet)
 
     def lineage(self, name: str) -> list[str]:
@@ -96,8 +103,9 @@ class Types:
             return Arrow(scope.pop(), result)
         function = self.check(term.predicate, scope)
         # What is said of a variable in one alternative, or denied of it, does not hold elsewhere.
-        is_local = term.predicate in (OR, NOT)
-        for argument in term.arguments:
+        # So those are checked last, against all that the other conjuncts say.
+        is_local, is_conjunction = _is_local(term), term.predicate == AND
+        for argument in sorted(term.arguments, key=_is_local) if is_conjunction else term.arguments:
             name = term.predicate if isinstance(term.predicate, Constant) else "a function"
             if not isinstance(function, Arrow):
                 raise FormatError(f"{name} has too many arguments")

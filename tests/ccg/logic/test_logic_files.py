@@ -45,6 +45,7 @@ def test_subtypes_and_supertypes_fit(text):
         ("(age:<pet,i> tom:cat tom:cat)", "too many arguments"),
         ("(not:<t,t> tom:cat)", "type t, not cat"),
         ("(count:<<dog,t>,i> (lambda $0:e (cat:<cat,t> $0)))", "not <cat,t>"),
+        ("(lambda $0:e (and:<t*,t> (not:<t,t> (cat:<cat,t> $0)) (dog:<dog,t> $0)))", "not dog"),
         ("(age:<pet,i> polly:parrot)", "parrot is not in the type hierarchy"),
     ],
 )
@@ -157,3 +158,12 @@ def test_a_corpus_that_gives_variables_subtypes_is_imitated():
     narrow = term("(count:<<e,t>,i> (lambda $0:cat (cat:<cat,t> $0)))")
     binding = Conventions().extended([narrow], TYPES).binding
     assert normal_form(narrow) != narrow == rebound(normal_form(narrow), binding, TYPES)
+
+
+def test_a_new_kind_of_thing_can_be_counted_but_a_vague_one_is_unusual():
+    def count(noun):
+        return term(f"(count:<<e,t>,i> (lambda $0:e ({noun} $0)))")
+
+    conventions = Conventions().extended([count("cat:<cat,t>")] * 9, TYPES)
+    dogs, old = (conventions.score(count(x), TYPES) for x in ("dog:<dog,t>", "old:<pet,t>"))
+    assert old < dogs == 0
