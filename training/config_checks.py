@@ -79,6 +79,11 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
             "global_model.",
             "in fine-tuning",
         )
+        if "tagger" in config and not (config.tagger.attention_size and config.tagger.pos_weight):
+            yield (
+                "fine_tuning.text fine_tuning.rehearsal fine_tuning.min_sentences",
+                "with a tagger that has no attention or parts of speech",
+            )
         if not config.fine_tuning.rehearsal:
             yield "fine_tuning.text", "with no rehearsal"
     if config.get("training.keep_best"):

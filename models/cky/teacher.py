@@ -132,7 +132,11 @@ class Teacher(StageOne):
             }
         else:
             self.models = {name: LogLinear.from_arrays(arrays, name) for name in MODELS}
-        self.width = len(inventory.vocabularies.parts) + 1
+
+    @property
+    def width(self) -> int:
+        """How many parts of templates have weights. Fine-tuning adds to them."""
+        return len(self.inventory.vocabularies.parts) + 1
 
     def files(self) -> dict[str, Any]:
         parts = [model.to_arrays(name).items() for name, model in self.models.items()]

@@ -54,6 +54,9 @@ class AmrTuner(Tuner):
         )
         self.graphs: list[tuple[Node, Sequence[str], Resolution]] = []
 
+    def sentence(self, text: str) -> Sentence:
+        return self.stage.inventory.proposer.abridge(super().sentence(text))  # type: ignore[attr-defined]
+
     def _aligner_table(self) -> WordTable:
         """The word lists, and each word's usual concept, which few sentences could not teach."""
         counts, uses = (

@@ -53,7 +53,8 @@ def make_optimizer(config: ConfigDict, steps: int | None = None) -> optax.Gradie
     The section has `optimizer` (adagrad, adam, adamw or sgd) and `learning_rate`. It may have
     `clip_norm` (0 for none), `l2` (decoupled weight decay under adamw), `momentum` (for sgd),
     `initial_accumulator` (for adagrad), `schedule` (constant, linear or cosine) and `warmup` (a
-    fraction of the steps).
+    fraction of the steps). With `layer_rate`, weights learn at that share of the rate, unless their
+    path has one of the names in `tables`.
     """
     rate, l2 = _schedule(config, steps), config.get("l2", 0.0)
     optimizers = {
@@ -69,7 +70,15 @@ def make_optimizer(config: ConfigDict, steps: int | None = None) -> optax.Gradie
         parts.append(optax.clip_by_global_norm(config.clip_norm))
     if l2 and name != "adamw":
         parts.append(optax.add_decayed_weights(l2))
-    return optax.chain(*parts, optimizers[name])
+    parts.append(optimizers[name])
+    if "layer_rate" in config:
+
+        def scaled(path: Any, change: jax.Array) -> jax.Array:
+            names = jax.tree_util.keystr(path, simple=True, separator=".").split(".")
+            return change if {*names} & {*config.tables} else config.layer_rate * change
+
+        parts.append(optax.stateless(lambda changes, _: jax.tree.map_with_path(scaled, changes)))
+    return optax.chain(*parts)
 
 
 def _is_key(leaf: Any) -> bool:

@@ -1,4 +1,8 @@
-"""The two ways in which fine-tuning keeps what a model knew: mixing sentences, and weights."""
+"""The three ways in which fine-tuning keeps what a model knew.
+
+It rehearses the model's own parses among the new sentences, it changes the layers that every
+sentence passes through more slowly than the embeddings, and it may keep only part of the change.
+"""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +14,11 @@ from ml_collections import ConfigDict
 from ccg.textio import read_lines
 
 MAX_PASSES = 4  # How often one sentence may come in an epoch.
+# The names of the networks' embedding tables, of which a sentence reads only a few rows.
+_TABLES = (
+    *("words", "features", "lexeme_fields", "template_fields", "parts", "shift_parts"),
+    *("syntax", "attributes", "symbols", "tables", "atoms"),
+)
 # General English that a language model wrote for this project: stories, talk, news and science.
 TEXT = Path(__file__).with_name("rehearsal.txt")
 
@@ -48,6 +57,11 @@ class Mix(NamedTuple):
             return [rng.permutation(size)[: taken - done] for done in range(0, taken, size or 1)]
 
         return passes(self.new, self.new_taken), passes(self.old, self.old_taken)
+
+
+def with_layer_rate(section: ConfigDict, settings: ConfigDict) -> ConfigDict:
+    """A config section for `make_optimizer`, with the `fine_tuning` section's slower layers."""
+    return ConfigDict(section.to_dict() | {"layer_rate": settings.layer_rate, "tables": _TABLES})
 
 
 def interpolate(start: Any, end: Any, share: float) -> Any:

@@ -21,14 +21,6 @@ from training.fine_tuning.growth import (
     take,
 )
 
-_TABLES = {"words", "features", "lexeme_fields", "template_fields", "parts", "shift_parts"}
-_TABLES |= {"syntax", "attributes", "symbols", "tables", "atoms"}
-
-
-def is_table(path: str) -> bool:
-    """Whether the weights at a dotted path are embeddings, of which a sentence reads a few rows."""
-    return not _TABLES.isdisjoint(path.split("."))
-
 
 def _known_features(network: Network, group: str) -> list[int]:
     """The keys of a group's action features, in the order of their rows."""

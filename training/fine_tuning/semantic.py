@@ -6,19 +6,21 @@
    Rehearsal keeps it from forgetting what it knew.
 
 There is no CKY teacher, since the trained network chooses among a sentence's correct trees. A task
-needs no code for this. One with a stage two subclasses `Tuner`.
+needs no code for this. One whose stage two should learn too subclasses `Tuner`.
 """
 
+import copy
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from ccg.english.tokenizer import MAX_TOKENS, tokenize
+from ccg.english.tokenizer import MAX_TOKENS
 from ccg.errors import CcgError
+from ccg.inputs import Input
 from ccg.result import Sentence
 from ccg.semantics.proposals import Proposed
 from models.layers.pretrained import Pretrained
@@ -27,8 +29,8 @@ from models.shift_reduce.parser import ShiftReduce
 from training.core.loop import report
 from training.core.workdir import Workdir, digest
 from training.fine_tuning.growth import Arrays
-from training.fine_tuning.mixing import Mix, interpolate, rehearsal_text
-from training.fine_tuning.network import grown_network, is_table, merged_vocabulary
+from training.fine_tuning.mixing import Mix, interpolate, rehearsal_text, with_layer_rate
+from training.fine_tuning.network import grown_network, merged_vocabulary
 from training.fine_tuning.settings import base_folder, pin_base
 from training.shift_reduce.algorithm_1 import Trainer
 from training.shift_reduce.confgen import Configurations
@@ -57,7 +59,10 @@ class Tuner:
 
     def __init__(self, task_type: type[TrainableTask], config: ConfigDict):
         saved = base_folder(config)
-        self.config, self.task = config, task_type.from_json(saved.json(INVENTORY))
+        self.config, self.task = (
+            config,
+            cast(TrainableTask, task_type.from_json(saved.json(INVENTORY))),
+        )
         self.base = task_type.parser_type.restore(saved.path).with_search(**config.search)
         if not isinstance(stage := self.base.first_stages[0], ShiftReduce):
             raise CcgError(
@@ -66,12 +71,16 @@ class Tuner:
         self.stage = stage
 
     def gold(self, pairs: Sequence[Any]) -> list[Example]:
-        """The new pairs with their correct derivations."""
-        return self.task.induce(pairs, self.config)
+        """The new pairs with their correct derivations.
+
+        A task may learn facts of its corpus in `induce`. A copy learns them here, so that a few
+        new pairs do not replace those that the model was trained with.
+        """
+        return copy.copy(self.task).induce(pairs, self.config)
 
     def sentence(self, text: str) -> Sentence:
         """A text as the first stage reads it."""
-        return tokenize(text)
+        return Input(text).tokenize(False, type(self.base).tokenize_fn)
 
     def parses(self, texts: Sequence[str]) -> Iterator[tuple[Sentence, Form]]:
         """The sentences that the model parses completely, each with its best form."""
@@ -101,8 +110,9 @@ class Tuner:
         return TrainingSet(inventory, gold + rehearsal)
 
     def supervision(self, data: TrainingSet, folder: Any) -> Supervision:
-        """That training set, with the task's heads and its stage two."""
-        return Supervision(data, Extras(tagger=self.stage.tagger))
+        """That training set, with the task's heads and its stage two: by default, the model's."""
+        extras, stage_two = Extras(tagger=self.stage.tagger), self.stage.stage_two
+        return Supervision(data, extras, lambda stage: stage.changed(stage_two=stage_two))
 
     def grow_heads(self, data: TrainingSet, arrays: Arrays) -> Arrays:
         """The arrays of the task's heads that have new sizes, given all the model's arrays."""
@@ -131,7 +141,7 @@ class FineTrainer(Trainer):
         grow_heads_fn = functools.partial(self.tuner.grow_heads, self.data)
         sizes = self.inventory, vocabulary, self.config.network, extras.heads
         network = grown_network(self.tuner.stage, *sizes, grow_heads_fn)
-        return Start(network, lambda path: 1.0 if is_table(path) else self.settings.layer_rate)
+        return Start(network, with_layer_rate(self.config.training, self.settings))
 
     def count_steps(self, epoch: int) -> int:
         mix = Mix.of(len(self.gold), len(self.silver), self.settings)

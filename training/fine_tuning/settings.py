@@ -35,24 +35,24 @@ _SEMANTIC = {
     "fine_tuning.text": "",  # A file of those sentences, one a line, in place of the embedded ones.
     "fine_tuning.count_weight": 3,  # What each use of an entry adds to its count in the lexicon.
     "fine_tuning.layer_rate": 0.3,  # The learning rate of all but the embeddings, as a share.
-    "fine_tuning.interpolation": 1.0,  # The share of the change to the weights that is kept.
+    "fine_tuning.interpolation": 0.9,  # The share of the change to the weights that is kept.
 }
 _SYNTAX = {
     "tagger.epochs": 8,
-    "tagger.batch_rows": 8,
-    "tagger.learning_rate": 1e-3,
+    "tagger.batch_rows": 16,
+    "tagger.learning_rate": 0.01,
     "tagger.schedule": "linear",
     "tagger.warmup": 0.1,
     "tagger.l2": 0.0,
-    "tagger.substitution": 0.6,
+    "tagger.substitution": 0.0,
     "grammar.min_tag_count": 2,
-    "grammar.min_rule_count": 3,
+    "grammar.min_rule_count": 8,
     "train.epochs": 0,
     "fine_tuning.min_sentences": 400,
     "fine_tuning.rehearsal": 1.0,
     "fine_tuning.text": "",
-    "fine_tuning.interpolation": 1.0,
-    "fine_tuning.keep_best": False,  # Keep the epoch that tags dev best, not the last.
+    "fine_tuning.layer_rate": 0.02,
+    "fine_tuning.interpolation": 0.45,
 }
 # The beginnings of the names of the fields that decide the shapes and the meaning of the weights.
 _ARCHITECTURE = (

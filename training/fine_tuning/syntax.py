@@ -1,6 +1,6 @@
 """Fine-tunes a syntax model: its tagger learns a new treebank, and its grammar gains the rules.
 
-The tagger also rehearses the model's own derivations of some general text, which keeps it from
+The tagger also rehearses its own probabilities on some general text, which keeps it from
 forgetting. The global model keeps its weights. It learns from the errors of taggers that have not
 seen its sentences, and a small treebank gives too few of those.
 """
@@ -25,6 +25,9 @@ from models.astar.tree_lstm import TreeNetwork
 from models.astar.words import fit_featurizer, restore_featurizer
 from training.core.loop import report
 from training.core.workdir import Workdir, digest
+from training.distillation.lessons import Lesson, Treebank, beliefs, label
+from training.distillation.text import unseen_sentences
+from training.distillation.tuning import learn
 from training.fine_tuning.growth import (
     arrays_of,
     embedding_rows,
@@ -33,9 +36,9 @@ from training.fine_tuning.growth import (
     merged_words,
     source_rows,
 )
-from training.fine_tuning.mixing import Mix, interpolate, rehearsal_text
+from training.fine_tuning.mixing import Mix, interpolate, rehearsal_text, with_layer_rate
 from training.fine_tuning.settings import base_folder, pin_base
-from training.syntax.corpora import Example, load_corpus
+from training.syntax.corpora import Corpus, Example, load_corpus
 from training.syntax.evaluate import decode, measure
 from training.syntax.metrics import gain
 from training.syntax.tagger import Labelled, train_tagger
@@ -66,7 +69,7 @@ def grown_tagger(old: Tagger, config: ConfigDict, train: Sequence[Labelled]) -> 
     arrays |= grown_outputs(arrays, "pos", source_rows(old.pos, pos)) if pos else {}
     blank = nnx.eval_shape(lambda: TaggerNetwork(settings, words, tags, len(pos), nnx.Rngs(0)))
     network = filled(blank, arrays, embedding_rows(old.featurizer, words))
-    return Tagger(settings, words, tags, pos, network)
+    return Tagger(with_layer_rate(settings, config.fine_tuning), words, tags, pos, network)
 
 
 def grown_parser(base: SyntaxParser, config: ConfigDict, train: Sequence[Example]) -> SyntaxParser:
@@ -80,6 +83,30 @@ def grown_parser(base: SyntaxParser, config: ConfigDict, train: Sequence[Example
         sources = {"category": source_rows(base.table.categories, table.categories)}
         model = GlobalModel(*parts[:2], filled(blank, arrays_of(model.network), sources))
     return SyntaxParser(config, tagger, table, model)
+
+
+def tune(
+    tagger: Tagger, corpus: Corpus, texts: Sequence[str], config: ConfigDict, workdir: Workdir
+) -> Tagger:
+    """The tagger after its epochs on the treebank and on its own beliefs about the texts."""
+    gold: list[Labelled] = [*corpus.train, *corpus.tagged]
+    options: Any = {"name": "tagger", "seed": config.seed, "workdir": workdir}
+    if not (tagger.pos and config.tagger.attention_size):  # Lessons have all three labels.
+        return train_tagger(tagger, gold, (), epochs=config.tagger.epochs, **options)
+    words = unseen_sentences(texts, (example.tokens for example in corpus.dev))
+    treebank, old = Treebank(tagger, gold), label(words, beliefs(tagger, words)) if words else []
+
+    def draw(_: int, rng: np.random.Generator) -> list[Lesson]:
+        sources = treebank.draw(config.tagger.substitution, rng), old
+        mix = Mix.of(len(sources[0]), len(old), config.fine_tuning).draw(rng)
+        return [
+            own[n]
+            for own, passes in zip(sources, mix, strict=True)
+            for part in passes
+            for n in part
+        ]
+
+    return learn(tagger, tagger.config, draw, {}, folder=workdir.path, **options)
 
 
 def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
@@ -99,24 +126,10 @@ def train(config: ConfigDict, workdir: Workdir) -> dict[str, Any]:
     before = {name: scores(base, examples) for name, examples in splits.items()}
     report(f"Before fine-tuning: dev labelled_f1 {before['dev'][0]['labelled_f1']}")
     start = grown_parser(base, config, corpus.train)
-    old = [
-        Example("", p.derivation)
-        for p in base.parse(texts)
-        if p.status == "complete" and p.derivation
-    ]
-    report(
-        f"{len(corpus.train)} training sentences, {len(start.table.tags) - len(base.table.tags)} "
-        f"new supertags; {len(old)} sentences to rehearse"
-    )
-    mix = Mix.of(len(corpus.train), len(old), settings).draw(np.random.default_rng(config.seed))
-    sources = zip((corpus.train, old), mix, strict=True)
-    sentences = [own[n] for own, passes in sources for part in passes for n in part]
-    origin, dev = (
-        jax.tree.map(np.array, start.tagger.network),
-        corpus.dev if settings.keep_best else (),
-    )
-    options = {"epochs": config.tagger.epochs, "seed": config.seed, "workdir": workdir}
-    tagger = train_tagger(start.tagger, [*sentences, *corpus.tagged], dev, **options)
+    added = len(start.table.tags) - len(base.table.tags)
+    report(f"{len(corpus.train)} training sentences, {added} new supertags")
+    origin = jax.tree.map(np.array, start.tagger.network)
+    tagger = tune(start.tagger, corpus, texts, config, workdir)
     tagger.network = interpolate(origin, tagger.network, settings.interpolation)
     SyntaxParser(config, tagger, start.table, start.model).save(workdir.path)
     parser, found = SyntaxParser.restore(workdir.path), {}

@@ -48,10 +48,10 @@ class Extras(NamedTuple):
 
 
 class Start(NamedTuple):
-    """A trained network to go on from, and a factor of the learning rate for each dotted path."""
+    """A trained network to go on from, and the `training` section for its optimiser."""
 
     network: Network
-    rate_fn: Callable[[str], float]
+    optimizer: ConfigDict
 
 
 class TrainState(NamedTuple):
@@ -122,7 +122,7 @@ class Updater:
         seen = {group: np.array(k, np.int32) for group, k in vocabulary["action_features"].items()}
         frozen = pretrained.upper.for_training() if pretrained else None
         constants = Constants.of(inventory, config.search.templates, frozen)
-        optimizer = make_optimizer(settings, steps)
+        optimizer = make_optimizer(start.optimizer if start else settings, steps)
         options: Any = inventory, self.featurizer, seen, config.network
         build = nnx.jit(
             lambda rngs: Network(*options, heads=extras.heads, frozen=frozen, rngs=rngs)
@@ -161,13 +161,6 @@ class Updater:
                 _, place = jax.vjp(self._meaning_weights, state.weights)
                 gradients = jax.tree.map(jnp.add, gradients, *place(through_forms))
             updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.weights)
-            if start:
-                updates = nnx.map_state(
-                    lambda path, change: jax.tree.map(
-                        lambda x: start.rate_fn(".".join(map(str, path))) * x, change
-                    ),
-                    updates,
-                )
             weights = optax.apply_updates(state.weights, updates)
             decay = jnp.minimum(settings.averaging, state.step / (state.step + 9))
             average = optax.incremental_update(weights, state.average, 1 - decay)

@@ -57,3 +57,14 @@ def test_optimizers_descend(name):
 def test_unknown_optimizer():
     with pytest.raises(CcgError, match="choose from adagrad"):
         make_optimizer(ConfigDict({"optimizer": "adom", "learning_rate": 0.1}))
+
+
+def test_layers_may_learn_more_slowly_than_tables():
+    section = ConfigDict({"optimizer": "sgd", "learning_rate": 1.0, "layer_rate": 0.25})
+    section.tables, gradients = (
+        ("words",),
+        {"encoder": {"words": jnp.ones(()), "cells": jnp.ones(())}},
+    )
+    optimizer = make_optimizer(section)
+    changes, _ = optimizer.update(gradients, optimizer.init(gradients))
+    assert changes == {"encoder": {"words": -1.0, "cells": -0.25}}

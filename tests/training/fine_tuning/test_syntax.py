@@ -28,8 +28,11 @@ def flags(tmp_path_factory):
             for verb in ("rotate", "lift", "scan")
         )
     )
-    fields = "corpus=auto", f"path={file}", f"init_from={BASE}", "tagger.learning_rate=0.03"
-    return [f"--config.{field}" for field in (*fields, "tagger.batch_rows=2")]
+    fields = "corpus=auto", f"path={file}", f"init_from={BASE}", "fine_tuning.layer_rate=2"
+    return [
+        f"--config.{field}"
+        for field in (*fields, "tagger.batch_rows=2", "fine_tuning.interpolation=1")
+    ]
 
 
 def test_before_the_first_step_the_grown_parser_parses_as_the_model_did(flags):
@@ -55,3 +58,15 @@ def test_a_model_learns_a_treebank_and_its_run_can_be_extended(flags, tmp_path, 
     parser = ccg.load(tmp_path)
     (parse,) = parser.parse(["lift gate"])
     assert parse.derivation.category.text == "S[imp]" and parser.model is not None
+
+
+def test_a_taggers_cached_stage_is_extended_too(tmp_path, capsys):
+    for epochs in 1, 2:
+        capsys.readouterr()
+        fields = f"epochs={epochs}", "encoder.layers=0", "attention_size=0"
+        train(
+            load_config("astar_ccg:sample,local", [f"--config.tagger.{f}" for f in fields]),
+            tmp_path,
+        )
+    log = capsys.readouterr().err
+    assert "tagger: resuming after epoch 1" in log and log.count(": epoch") == 1
