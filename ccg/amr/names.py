@@ -21,12 +21,25 @@ from ccg.semantics.proposals import MAX_NAME_TOKENS
 from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
 
 _NAME_ROLE = ROLE_PREFIX + "name"
+_ANY_NAME = ("Name",)
 
 
 @functools.lru_cache(maxsize=1 << 14)
 def name_filler(entity_type: str, parts: tuple[str, ...]) -> Term:
+    """The predicate of a named entity. Names of one type share all of it that they can."""
+    if parts != _ANY_NAME and parts and all(part and "+" not in part for part in parts):
+        return _with_text(name_filler(entity_type, _ANY_NAME), "++".join(parts))
     name = Node("name", [Edge(f"op{n}", f'"{part}"') for n, part in enumerate(parts, start=1)])
     return predicate(Node(entity_type, [Edge("name", name)]))
+
+
+def _with_text(term: Term, text: str) -> Term:
+    """A name's term with another last constant, which is its text."""
+    if isinstance(term, Lambda):
+        return Lambda(term.type, _with_text(term.body, text))
+    if isinstance(term, Literal):
+        return Literal(term.predicate, (*term.arguments[:-1], _with_text(term.arguments[-1], text)))
+    return Constant(text, "txt")
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -39,6 +39,7 @@ from ccg.semantics.proposals import (
     Origin,
     Proposal,
     evidence,
+    packed_row,
     padded_rows,
 )
 from ccg.semantics.signs import ATTRIBUTES
@@ -48,6 +49,7 @@ FRAME = re.compile(r"(.+)-\d\d")
 _CONCEPT = re.compile(r"\w[\w.'+&-]*")
 _NAME_TOKEN = re.compile(r"\w[\w.'&]*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
+_HYPHEN = frozenset("-")
 _DEFAULT_NAME_TYPES = ("person", "thing", "organization")
 
 
@@ -274,8 +276,7 @@ class Proposer:
             frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
             forced=forced,
         )
-        row = np.array(fields, np.int32).tobytes()
-        return Proposal(Lexeme(words, filler, attribute), origin, row)
+        return Proposal(Lexeme(words, filler, attribute), origin, packed_row(*fields))
 
     def relative(self, word: str) -> Iterator[tuple[Term, Origin]]:
         """The fillers that a lower-cased word suggests by its spelling, the likeliest first."""
@@ -327,7 +328,8 @@ class Proposer:
         order = sorted(
             origins, key=lambda f: (f is not None, -seen[f], origins[f] == Origin.OTHER_FRAME)
         )
-        proposals = tuple(self.proposal((word,), f, origins[f]) for f in order[: MAX_PROPOSALS - 3])
+        words = (word,)
+        proposals = tuple(self._proposal(words, f, origins[f]) for f in order[: MAX_PROPOSALS - 3])
         shouted = token.isupper() and len(token) > 3 and english.analyze(word).classes
         may_be_name = bool(
             _NAME_TOKEN.fullmatch(token)
@@ -345,7 +347,8 @@ class Proposer:
         )
         needs_context = may_be_name or word in self._added or bool(numeral_fillers(token))
         particles = (self._particles.get(lemma, ()) for lemma in english.analyze(word).lemmas)
-        followers = frozenset("-").union(self._seconds.get(word, ()), *particles)
+        followers = _HYPHEN.union(self._seconds.get(word, ()), *particles)
+        followers = followers if len(followers) > 1 else _HYPHEN  # Most words share this one.
         rows = padded_rows(proposals)
         return _WordProposals(word, proposals, rows, may_be_name, needs_context, followers)
 

@@ -16,6 +16,7 @@ Axes: T tokens, M proposals at a token, F fields.
 
 import collections
 import enum
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -74,6 +75,7 @@ class Fields(NamedTuple):
 
 
 FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6, 1)
+packed_row = struct.Struct(f"{len(FIELD_LIMITS)}i").pack  # `Fields` as int32.
 
 
 class Proposal(NamedTuple):
@@ -180,8 +182,7 @@ class LexiconProposer:
             word_evidence=evidence(self._fillers.get(words, {}), filler),
             forced=forced,
         )
-        row = np.array(fields, np.int32).tobytes()
-        return Proposal(Lexeme(words, filler, attribute), origin, row)
+        return Proposal(Lexeme(words, filler, attribute), origin, packed_row(*fields))
 
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         words, found = tuple(map(str.lower, sentence.tokens)), list[Sequence[Proposal]]()

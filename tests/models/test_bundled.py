@@ -37,7 +37,7 @@ def test_a_model_is_at_most_12_mib(name):
 
 
 def test_everyday_sentences(model):
-    found = [parse.amr for parse in model[0].parse(EXAMPLES)]
+    found = [parse.amr for parse in model[0].parse(list(EXAMPLES))]
     assert smatch.score(found, map(penman.decode, EXAMPLES.values()))["smatch"] == 100
 
 
