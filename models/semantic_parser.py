@@ -24,6 +24,7 @@ from ccg.semantics.inventory import Inventory
 from ccg.semantics.task import Hypothesis, Task
 from models.cky.teacher import WEIGHTS, Teacher
 from models.parser import Parser
+from models.runtime.calls import giving_way
 from models.runtime.devices import in_threads
 from models.runtime.settings import with_search
 from models.runtime.storage import ModelFolder, folder_to_save_in, save_model
@@ -108,7 +109,7 @@ class SemanticParser(Parser):
 
         def parse(members: list[int]) -> list[Parse]:
             batch = [sentences[member] for member in members]
-            return [*map(self._best, batch, self.rank(batch, beam, nbest))]
+            return [*map(self._best, giving_way(batch), self.rank(batch, beam, nbest))]
 
         # One batch's Python work runs while another waits for the network or the chart.
         parsed = in_threads(parse, batches, THREADS)
@@ -125,7 +126,9 @@ class SemanticParser(Parser):
         found = [stage.search(sentences, beam, count, margin) for stage in self.first_stages]
         forms: list[list[Form] | None] = []
         waiting = collections.defaultdict[Any, list](list)  # By their stage two.
-        for sentence, hypotheses in zip(sentences, zip(*found, strict=True), strict=True):
+        for sentence, hypotheses in zip(
+            giving_way(sentences), zip(*found, strict=True), strict=True
+        ):
             try:
                 forms.append(self._forms(hypotheses, settings))
             except RecursionError:
