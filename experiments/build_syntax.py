@@ -43,7 +43,8 @@ def get_config() -> ConfigDict:
     config.tagger.encoder.locked_dropout = False
     config.tagger.update(attention_size=64, hidden_size=192, pos_weight=0.3, head_weight=0.5)
     config.tagger.update(optimizer="adamw", learning_rate=6e-3, l2=0.03, schedule="linear")
-    config.train.update(epochs=4, average=0.998)
+    config.global_model.encoder.update(dropout=0.4, hidden_dropout=0.2, word_dropout=0.5)
+    config.train.update(epochs=2, average=0.996, learning_rate=0.02)
     config.search.global_weight = 0.6
     config.teacher = {
         "encoder": "FacebookAI/roberta-base",  # On the Hugging Face hub, or a folder.
@@ -80,6 +81,8 @@ def get_config() -> ConfigDict:
     # questions and scientific sentences.
     sources = {"substitution": 0.6, "constructed": 5_500, "text": 14_000, "scarce": 900}
     config.tuning = _loop(epochs=10, learning_rate=1e-3, batch_rows=32, **sources)
+    config.last_round = _loop(epochs=1, learning_rate=4e-4, batch_rows=32, **sources)
+    config.last_round.update(constructed=8_000, text=10_000)
     # The tagger that never sees the treebank learns the text first, and then the other sources.
     config.outsider = _loop(epochs=8, learning_rate=5e-3, text=40_000)
     config.outsider_tuning = _loop(epochs=3, learning_rate=2e-3, **sources)

@@ -5,6 +5,7 @@ import pytest
 import ccg
 from experiments.pmb import check_tags
 from models.runtime.loading import BUNDLED
+from training.constructions.suite import facts, score_suite
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +28,30 @@ def test_a_question_gets_ccgbank_categories_and_its_long_range_dependency(parser
     change = {d.slot: parse.tokens[d.argument] for d in parse.dependencies if d.predicate == 6}
     assert change == {1: "committee", 2: "What"}
     assert all(map(parser.table.grammar.licenses, parse.derivation.steps()))
+
+
+TEXTBOOK = {
+    "John likes and Mary hates beans.": "likes.2=beans hates.2=beans",
+    "John is easy to please.": "please.2=John",
+    "Who do you think left?": "left.1=Who",
+    "Beans, I like.": "like.2=Beans",
+    "She gave Mary a book and John a record.": "gave.3=Mary gave.3=John gave.2=book gave.2=record",
+    "Show flats with rent more than $900.": "flats:N",
+    "Fruit flies like bananas.": "flies:N like.1=flies",
+    "The horse raced past the barn fell.": "raced.1=horse fell.1=horse",
+}
+
+
+@pytest.mark.parametrize("text", TEXTBOOK)
+def test_a_textbook_sentence_has_its_textbook_reading(parser, text):
+    (parse,) = parser.parse([text])
+    assert set(TEXTBOOK[text].split()) <= facts(parse)
+
+
+def test_it_passes_the_suite_of_constructions(parser):
+    scores = score_suite(parser)
+    assert scores["passed"] >= 90
+    assert min(scores["by_construction"].values()) >= 75
 
 
 def test_depccg_reads_the_output(parser, tmp_path):

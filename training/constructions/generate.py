@@ -13,8 +13,10 @@ from training.syntax.corpora import Example
 
 MAX_WORDS = 30
 
+Kinds = dict[Callable[[Writer], Derivation], float]
+
 # How often each kind of sentence is drawn.
-KINDS: dict[Callable[[Writer], Derivation], float] = {
+KINDS: Kinds = {
     questions.question: 24,
     questions.embedded_question: 2.5,
     statements.relative: 19,
@@ -30,6 +32,13 @@ KINDS: dict[Callable[[Writer], Derivation], float] = {
     statements.request: 2,
     statements.headline: 5,
     statements.plain_statement: 6.5,
+}
+# For a last round of training: more of the kinds that most resemble ordinary sentences.
+AMBIGUOUS = KINDS | {
+    statements.compound_subject: 45,
+    statements.argument_clusters: 15,
+    statements.topicalisation: 9,
+    statements.headline: 10,
 }
 
 
@@ -54,8 +63,8 @@ def _in_context(w: Writer, clause: Derivation) -> Derivation:
     return clause
 
 
-def _sentence(w: Writer) -> Derivation:
-    kind = w.weighted(KINDS)
+def _sentence(w: Writer, kinds: Kinds) -> Derivation:
+    kind = w.weighted(kinds)
     tree = kind(w)
     if kind is statements.headline:
         tree = finish(tree)
@@ -67,10 +76,10 @@ def _sentence(w: Writer) -> Derivation:
     return finish(extend(tree, word("?" if kind is questions.question else ".", ".")))
 
 
-def generate(bank: Bank, seed: int) -> Iterator[Example]:
+def generate(bank: Bank, seed: int, kinds: Kinds = KINDS) -> Iterator[Example]:
     """Endless sentences with their derivations. A seed always gives the same ones."""
     writer, count = Writer(bank, seed), 0
     while True:
-        if (tree := _sentence(writer)).end <= MAX_WORDS:
+        if (tree := _sentence(writer, kinds)).end <= MAX_WORDS:
             count += 1
             yield Example(f"constructed.{count}", tree)

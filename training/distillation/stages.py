@@ -2,13 +2,14 @@
 
 1. The starting tagger labels a text, which keeps what it knows in the taggers that follow.
 2. The generator writes sentences with rare constructions, from the treebank's and the text's words.
-3. The tagger learns those, the treebank and the text together, in several styles.
+3. The tagger learns those, the treebank and the text together, in several styles. A short
+   last round has more of the constructions that look like ordinary sentences.
 4. A second tagger learns all but the treebank. The global model trains on that one's scores.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from models.astar.tagger import Tagger, Tagging
 from models.astar.words import fit_featurizer
 from models.runtime.storage import ModelFolder, save_model
 from training.constructions.bank import Bank
-from training.constructions.generate import generate
+from training.constructions.generate import AMBIGUOUS, KINDS, Kinds, generate
 from training.conversion.english.heads import TOUGH
 from training.core.workdir import Workdir
 from training.distillation.lessons import TAG, Lesson, Treebank, beliefs, label
@@ -37,6 +38,10 @@ _DOUBTFUL_WORDS = TOUGH | set("how whose whom than least such".split())  # noqa:
 _DOUBTFUL_TAGS = (r"N\N", r"(N\N)/NP", r"(NP\NP)/(S[dcl]/NP)", r"(N/N)\(N/N)", r"S[wq]/(S[dcl]\NP)")
 _SHORT = range(3, 13)  # The lengths of the text's sentences that lend the generator phrases.
 _CONFIDENT = -0.5  # And the least log probability of their supertags.
+
+
+def _restore(folder: Path) -> Tagger:
+    return Tagger.restore(ModelFolder(folder))
 
 
 def _is_scarce(lesson: Lesson) -> bool:
@@ -59,7 +64,7 @@ def _parse_short(config: ConfigDict, text: LabelledText, corpus: Corpus) -> list
 
 
 class TunedStages(Stages):
-    """`Stages` under a config that also has `constructions`, `tuning` and `outsider` sections.
+    """`Stages` under a config that also has `constructions`, `tuning` and like sections.
 
     Args:
       config: The run's config.
@@ -81,12 +86,16 @@ class TunedStages(Stages):
     ):
         self.treebank, self.text, self.dev = corpus.train, text, dev
         trees = [example.derivation for example in corpus.train]
-        drawn = generate(Bank([*trees, *_parse_short(config, text, corpus)]), config.seed)
-        known = set(map(spelling, banned))
-        self._generated = (example for example in drawn if spelling(example.tokens) not in known)
+        self._bank = Bank([*trees, *_parse_short(config, text, corpus)])
+        self._banned = set(map(spelling, banned))
+        self._generated = self._generate(config.seed, KINDS)
         # These decide the grammar and train the global model. No tagger sees them.
         first = itertools.islice(self._generated, config.constructions.for_global)
         super().__init__(config, corpus._replace(train=[*corpus.train, *first]), workdir)
+
+    def _generate(self, seed: int, kinds: Kinds) -> Iterator[Example]:
+        drawn = generate(self._bank, seed, kinds)
+        return (example for example in drawn if spelling(example.tokens) not in self._banned)
 
     @functools.cached_property
     def _constructed(self) -> list[Example]:
@@ -108,6 +117,7 @@ class TunedStages(Stages):
         treebank: Sequence[Example],
         text_fn: Callable[[], list[Lesson]],
         *key: object,
+        constructed: Iterable[Example] | None = None,
     ) -> Path:
         """The folder of a tagger that has learned `treebank`, the other sentences and a text."""
         config, options = self.config, self.config[name]
@@ -119,7 +129,7 @@ class TunedStages(Stages):
             more = fit_featurizer(config.tagger.words, styled)
             tagger = grow(start_fn(), config.tagger, self.tags, more)
             real = Treebank(tagger, [*treebank, *self.corpus.tagged])
-            made = Treebank(tagger, self._constructed)
+            made = Treebank(tagger, constructed or self._constructed)
 
             def draw(epoch: int, rng: np.random.Generator) -> list[Lesson]:
                 sources = (
@@ -145,7 +155,11 @@ class TunedStages(Stages):
         return self._tune("tuning", lambda: self.text.tagger, self.treebank, self._reliable_text)
 
     def tagger(self) -> Tagger:
-        return Tagger.restore(ModelFolder(self._tuned))
+        options, before = self.config.last_round, self._tuned
+        drawn = self._generate(self.config.seed + 1, AMBIGUOUS)
+        constructed = itertools.islice(drawn, options.epochs * options.constructed)
+        sources = functools.partial(_restore, before), self.treebank, self._reliable_text
+        return _restore(self._tune("last_round", *sources, before.name, constructed=constructed))
 
     def held_out(self) -> Tagging:
         config, options = self.config, self.config.outsider_tuning
@@ -154,11 +168,11 @@ class TunedStages(Stages):
             text = self.text.lessons(self.tags)
             size = min(options.epochs * options.text, len(text))
             sentences = [lesson.words for lesson in portion(text, size, 0, config.seed + 1)]
-            return label(sentences, beliefs(self.tagger(), sentences))
+            return label(sentences, beliefs(_restore(self._tuned), sentences))
 
         start_fn = functools.partial(self.text.outsider, config, self.corpus.dev)
         key = self._tuned.name, config.outsider
         folder = self._tune("outsider_tuning", start_fn, (), relabelled, *key)
         sentences = [example.tokens for example in self.corpus.train]
-        outsider, search = Tagger.restore(ModelFolder(folder)), config.search
+        outsider, search = _restore(folder), config.search
         return outsider(sentences, beta=search.beta, limit=search.max_tags)

@@ -69,6 +69,7 @@ def config(encoder_folder):
     config.constructions.update(for_tagger=40, for_global=10)
     for name in ("tuning", "outsider_tuning"):
         config[name].update(epochs=2, batch_rows=4, constructed=20, text=3, scarce=1)
+    config.last_round.update(batch_rows=4, constructed=20, text=3, scarce=1)
     config.outsider.update(epochs=1, batch_rows=4, text=3)
     return config
 
@@ -127,5 +128,5 @@ def test_tuning_resumes_and_leaves_out_held_sentences(config, student, tmp_path,
     with pytest.raises(KeyboardInterrupt):
         stages.tagger()
     assert tagging_accuracy(stages.tagger(), CORPUS.dev) > 70
-    assert logged == [1, 2, 2]
+    assert logged == [1, 2, 2, 1]  # The last is the one epoch of the last round.
     assert len(stages.held_out().pos) == sum(len(e.tokens) for e in stages.corpus.train)
