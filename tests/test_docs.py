@@ -12,6 +12,7 @@ from training.run import load_config
 ROOT = Path(__file__).parents[1]
 PAGES = "README.md", "docs/usage.md", "docs/training.md", "docs/formats.md", "docs/documents.md"
 PAGES += "docs/evaluation.md", "docs/steering.md", "docs/who-did-what.md"
+SLOW_PAGES = "docs/lambda.md", "docs/fine-tuning.md"  # None of their examples is run.
 # An example that installs, downloads or takes minutes has `<!-- not run -->` above it, as does
 # the one that the fixture `sample_run` has already run.
 BLOCK = re.compile(r"^(<!-- not run -->\n)?```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -36,7 +37,7 @@ def test_the_examples_run(user, page):
 
 
 def test_the_other_examples_use_real_flags_and_fields():
-    text = "".join(code for page in PAGES for code in blocks(page, "sh", run=False))
+    text = "".join(code for page in PAGES + SLOW_PAGES for code in blocks(page, "sh", run=False))
     lines = re.findall(
         r"(?:python main\.py|^ccg) (?!--flagfile)(.*)", text.replace("\\\n", ""), re.M
     )
