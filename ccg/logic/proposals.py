@@ -204,10 +204,8 @@ class LambdaProposer:
                 found.setdefault((own, filler), Origin.NAME if is_name(filler) else Origin.LISTED)
             for filler, _ in self._seen.get(own, collections.Counter()).most_common():
                 found.setdefault((own, filler), Origin.SEEN)
-            if (
-                all(map(is_name, last := self._seen.get(own[-1:], {})))
-                or sum(last.values()) <= _RARE
-            ):
+            last = self._seen.get(own[-1:], collections.Counter())
+            if last.total() <= _RARE or all(map(is_name, last)):  # Not a common word.
                 found.update({(own, name): Origin.NAME for name in self._listing.inflected(own)})
         longest = max((len(own) for own, filler in found if is_name(filler)), default=0)
         if not longest and self._seen.get(words[:1], collections.Counter()).total() <= _RARE:

@@ -50,9 +50,8 @@ class LambdaTuner(Tuner):
 
     def gold(self, pairs: Sequence[Pair]) -> list[Example]:
         inventory = self.stage.inventory
-        known: dict[Entry | UnaryRule, int] = {
-            **(inventory.lexicon.counts + inventory.added.counts)
-        }
+        counts = inventory.lexicon.counts + inventory.added.counts
+        known: dict[Any, int] = dict(counts)
         rules = [rule for rule in inventory.grammar.unary_rules if rule.target is not ROOT]
         return self.task.induce(pairs, self.config, known | dict.fromkeys(rules, _RULE_USES))
 
