@@ -4,11 +4,10 @@ import collections
 import itertools
 from collections.abc import Iterator
 from os import PathLike
-from typing import Any, TextIO
+from typing import Any
 
 from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
-from ccg.formats.auto import format_entry
 from training.conversion.derive import Conventions, derive
 from training.conversion.english.conventions import English
 from training.conversion.plain import Plain
@@ -84,13 +83,3 @@ def convert(
             if report:
                 report.add(words, derivation)
             yield name, derivation
-
-
-def convert_file(
-    input_path: str | PathLike, output: TextIO, *, language: str = "auto"
-) -> dict[str, Any]:
-    """Writes a CoNLL-U file's derivations as AUTO, and returns the report."""
-    report = Report()
-    for name, derivation in convert(input_path, language, report):
-        output.write(format_entry(name, derivation, "CONVERTED"))
-    return report.to_json()

@@ -1,16 +1,14 @@
 """The trees here are invented and model-labelled. A word is `form/tag/head/relation`."""
 
-import io
 import os
 import random
 
 import pytest
 
 from ccg.errors import CcgError, FormatError
-from ccg.formats.auto import parse_entries
 from ccg.syntax.dependencies import dependencies
 from ccg.syntax.grammar import CCGBANK
-from training.conversion.convert import LANGUAGES, Report, convert, convert_file
+from training.conversion.convert import LANGUAGES, Report, convert
 from training.conversion.corpus import EWT
 from training.conversion.derive import derive
 from training.conversion.recovery import attachments
@@ -125,22 +123,22 @@ def test_any_tree_converts_or_has_a_cause(language):
 
 
 def test_a_bad_sentence_is_counted_and_the_rest_are_written(tmp_path):
-    path, output = tmp_path / "a.conllu", io.StringIO()
+    path, counts = tmp_path / "a.conllu", Report()
     cycle = conllu("a/NN/2/nsubj b/NN/1/obj")
     path.write_text(f"{cycle}\n# sent_id = good\n1-2\tx\t_\t_\t_\t_\t_\t_\t_\t_\n{conllu(PLAIN)}")
-    report = convert_file(path, output)
+    assert [name for name, _ in convert(path, "auto", counts)] == ["good"]
+    report = counts.to_json()
     assert (report["language"], report["sentences"], report["converted"]) == ("english", 2, 1)
     assert list(report["failures"].values()) == [1]
-    assert [name for name, _ in parse_entries(output.getvalue().splitlines())] == ["good"]
 
 
 @pytest.mark.parametrize("row", ["2 dog", "x" + "\t_" * 9, "2\ta\ta\tX\t_\t_\tone\tdep\t_\t_"])
 def test_a_bad_row_is_located(tmp_path, row):
     (tmp_path / "a.conllu").write_text(conllu("Hi/UH/0/root") + row)
     with pytest.raises(FormatError, match=r"a\.conllu:2: "):
-        convert_file(tmp_path / "a.conllu", io.StringIO())
+        list(convert(tmp_path / "a.conllu", "auto", None))
     with pytest.raises(CcgError, match="language"):
-        convert_file(tmp_path / "a.conllu", io.StringIO(), language="fr")
+        list(convert(tmp_path / "a.conllu", "fr", None))
 
 
 @pytest.mark.skipif(not os.environ.get("CCG_DATA"), reason="needs CCG_DATA")
