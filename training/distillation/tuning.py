@@ -18,11 +18,12 @@ from ccg.categories import Category
 from ccg.errors import CcgError
 from models.astar.tagger import Logits, Tagger, TaggerNetwork
 from models.layers.batching import ROW, pack
-from models.layers.encoder import UNKNOWN, Featurizer
+from models.layers.encoder import Featurizer
 from models.runtime.devices import shard
 from training.core.loop import make_optimizer, progress, run_epochs
 from training.core.workdir import Workdir
 from training.distillation.lessons import HEAD, POS, TAG, Lesson
+from training.fine_tuning.growth import embedding_rows
 from training.syntax.tagger import Labelled, accuracy
 
 _NEW_TAG_BIAS = -4.0  # A new supertag starts out unlikely, so that the others keep their scores.
@@ -36,13 +37,9 @@ def tagging_accuracy(tagger: Tagger, sentences: Sequence[Labelled]) -> float:
 
 def copy_embeddings(old: Tagger, new: Tagger) -> None:
     """Gives `new` the embeddings of `old`. What `old` lacks starts as its unknown entry."""
-    known, wanted = old.featurizer, new.featurizer
-    words = [*range(UNKNOWN + 1), *(known.words.get(word, UNKNOWN) for word in wanted.words)]
-    features = [*range(wanted.width)]
-    features += [known.features.get(f, int(f.partition(" ")[0])) for f in wanted.features]
-    source, target = old.network.encoder, new.network.encoder
-    target.words[...] = source.words[...][np.array(words)]
-    target.features[...] = source.features[...][np.array(features)]
+    for name, rows in embedding_rows(old.featurizer, new.featurizer).items():
+        source, target = (getattr(tagger.network.encoder, name) for tagger in (old, new))
+        target[...] = source[...][np.array(rows)]
 
 
 def grow(old: Tagger, config: ConfigDict, tags: Sequence[Category], more: Featurizer) -> Tagger:
