@@ -150,7 +150,7 @@ def test_an_unreadable_prediction_is_empty_and_reported(run, capsys, graph, shap
 def test_a_bad_gold_file_is_an_error(run):
     with pytest.raises(CcgError, match="gold:3: the variable s is defined twice"):
         run([GOLD[0].replace("(o ", "(s "), *GOLD[1:]], FOUND)
-    with pytest.raises(CcgError, match="gold: there is no PENMAN graph or AUTO derivation"):
+    with pytest.raises(CcgError, match="gold: there is no .*PENMAN graph or AUTO derivation"):
         run("Just text.\n", FOUND)
 
 
