@@ -13,6 +13,7 @@ from experiments.astar_paper import Study
 from models.astar.words import fit_featurizer
 from training.astar.oracle import Oracle
 from training.core.workdir import Workdir
+from training.run import train as run_config
 from training.syntax.corpora import SAMPLE, load_corpus, read_examples
 from training.syntax.evaluate import evaluate_examples
 from training.syntax.tagger import fold_members, inventory, new_tagger
@@ -109,7 +110,7 @@ def test_a_bad_config_is_refused_before_training(tmp_path, field, value):
     config = get_config()
     config.update_from_flattened_dict({field: value})
     with pytest.raises(CcgError):
-        train(config, Workdir(tmp_path, config))
+        run_config(config, tmp_path)
     assert not (tmp_path / "cache").exists()
 
 
