@@ -21,6 +21,15 @@ ROOT = Path(__file__).parents[1]
 SIZE = 32
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """In several processes, keeps together a file's tests, and files that share a model."""
+    if config.pluginmanager.hasplugin("xdist"):
+        groups = {i.path: n for n in ("joint_run", "user") for i in items if n in i.fixturenames}
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(groups.get(item.path, item.path.stem)))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     """Compiled programs are shared by the tests, and kept out of the user's cache folder."""
