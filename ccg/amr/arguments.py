@@ -7,7 +7,7 @@ A node comes from one word, but its *phrase* is all that the derivation builds a
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ccg.amr.proposals import FRAME
+from ccg.amr.fillers import FRAME
 from ccg.english import morphology as english
 from ccg.errors import CcgError
 from ccg.result import Parse, Span

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ccg.amr.fillers import FRAME, concept, date_filler, is_literal, is_name, numeral_fillers
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
 from ccg.amr.names import (
@@ -24,11 +25,9 @@ from ccg.amr.names import (
     name_runs,
     respelled,
 )
-from ccg.amr.values.graphs import date_entity
 from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
 from ccg.english import morphology as english
-from ccg.english.dates import YEAR, read_month, read_stamp
-from ccg.english.numerals import is_number_word, read_number, word_at
+from ccg.english.numerals import word_at
 from ccg.lexicon import Lexeme
 from ccg.result import Sentence
 from ccg.semantics.proposals import (
@@ -45,7 +44,6 @@ from ccg.semantics.proposals import (
 from ccg.semantics.signs import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
 
-FRAME = re.compile(r"(.+)-\d\d")
 _CONCEPT = re.compile(r"\w[\w.'+&-]*")
 _NAME_TOKEN = re.compile(r"\w[\w.'&]*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
@@ -65,39 +63,6 @@ class WordTable(NamedTuple):
     frames: Mapping[str, int] = {}
     related: Mapping[str, Sequence[str]] = {}
     role_nouns: Mapping[str, int] = {}
-
-
-def concept(name: str) -> Constant:
-    return Constant(name, PREDICATE)
-
-
-def date_filler(fields: Mapping[str, int | str]) -> Term:
-    return predicate(date_entity(dict(fields)))
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def numeral_fillers(token: str) -> tuple[tuple[Term, Origin], ...]:
-    """The number and the date that one token can be, as "1984" is both and "May" is a date."""
-    word, found = token.lower(), list[tuple[Term, Origin]]()
-    if YEAR.fullmatch(word):
-        found.append((date_filler({"year": int(word)}), Origin.DATE))
-    elif fields := read_stamp(word) or (token != word and read_month(word)):
-        found.append((date_filler(fields), Origin.DATE))
-    if word in english.TIMES:
-        found.append((Constant(english.TIMES[word], "i"), Origin.NUMBER))
-    elif is_number_word(word) and (number := read_number([word], 0)):
-        origin = Origin.ORDINAL if number.is_ordinal else Origin.NUMBER
-        found.append((Constant(number.text, "i"), origin))
-    return tuple(found)
-
-
-def _is_name(filler: Term | None) -> bool:
-    return isinstance(filler, Lambda) and not head_of(filler).endswith("-entity")
-
-
-def _is_literal(filler: Term | None) -> bool:
-    """Whether a filler is a name, a date, a number or a string, which no other word can borrow."""
-    return isinstance(filler, Lambda) or head_of(filler) in ("<i>", "<txt>")
 
 
 def _name_shape(words: Iterable[str]) -> bool:
@@ -150,7 +115,7 @@ class Proposer:
             elif filler is not None:
                 for lemma in english.analyze(words[0]).lemmas:
                     self._by_lemma[lemma][filler] += count
-            if _is_name(filler):
+            if is_name(filler):
                 self._name_types[_name_shape(words)][head_of(filler)] += 1
         self._untyped = NAMED in self._frequency  # Whether stage two gives names their types.
         self._frames: dict[str, list[str]] = collections.defaultdict(list)
@@ -254,7 +219,7 @@ class Proposer:
                 by_lemma[other] = by_lemma.get(other, 0) + count
         known = self._spellings.get((words, folded(filler)), filler)
         if isinstance(filler, Lambda):
-            kind = 5 + _is_name(filler)
+            kind = 5 + is_name(filler)
         elif FRAME.fullmatch(head):
             kind = 16 + (self.table.frames.get(head, 0) & 7)
         elif head in english.PRONOUNS.values():
@@ -320,7 +285,7 @@ class Proposer:
             origins.setdefault(filler, Origin.SEEN)
         for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
             for filler, _ in self._by_lemma.get(lemma, collections.Counter()).most_common(2):
-                if not _is_literal(filler):
+                if not is_literal(filler):
                     origins.setdefault(filler, Origin.BORROWED)
         if self._untyped and _SYMBOL.fullmatch(token):
             origins.setdefault(Constant(token, "txt"), Origin.STRING)

@@ -22,9 +22,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ccg.amr.conventions import SENTENCES
+from ccg.amr.fillers import FRAME
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import ANY_ROLE, NAMED, REL, REL_OF, constant_term
-from ccg.amr.proposals import FRAME
 from ccg.english import morphology as english
 from ccg.english.tokenizer import MAX_TOKENS
 from ccg.search.cky.loglinear import atom

@@ -1,6 +1,7 @@
 import pytest
 
-from ccg.amr.proposals import Proposer, WordTable, concept
+from ccg.amr.fillers import concept
+from ccg.amr.proposals import Proposer, WordTable
 from ccg.english.tokenizer import tokenize
 from ccg.lexicon import Lexeme
 from ccg.semantics.proposals import Origin

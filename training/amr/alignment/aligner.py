@@ -15,8 +15,9 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.optimize import linear_sum_assignment
 
+from ccg.amr.fillers import concept
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import Proposer, concept
+from ccg.amr.proposals import Proposer
 from ccg.english import morphology as english
 from training.amr.alignment.gold import Gold
 from training.amr.alignment.lists import anchor_lists

@@ -4,9 +4,9 @@ import dataclasses
 from typing import NamedTuple
 
 from ccg.amr.conventions import follow_words
+from ccg.amr.fillers import concept
 from ccg.amr.graph import Node, Reference, from_tree, invert, is_inverse, nodes
 from ccg.amr.logical_form import REL, constant_term, placeholder, predicate
-from ccg.amr.proposals import concept
 from ccg.amr.values.stand_ins import abridge, phrases_of
 from ccg.english.tokenizer import tokenize
 from ccg.formats.penman import AmrExample

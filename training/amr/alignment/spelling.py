@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from ccg.amr.fillers import FRAME, numeral_fillers
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import FRAME, Proposer, numeral_fillers
+from ccg.amr.proposals import Proposer
 from ccg.amr.values.stand_ins import VALUE
 from ccg.english import morphology as english
 from ccg.semantics.proposals import Origin

@@ -5,7 +5,8 @@ import re
 
 from ml_collections import ConfigDict
 
-from ccg.amr.proposals import FRAME, WordTable
+from ccg.amr.fillers import FRAME
+from ccg.amr.proposals import WordTable
 from ccg.textio import read_lines
 from training.amr.corpora.named import WORD_LISTS
 from training.core.downloads import fetch

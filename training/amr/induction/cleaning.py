@@ -7,9 +7,9 @@ France. Any other would be invented wherever the entry was used again.
 import collections
 from collections.abc import Sequence
 
+from ccg.amr.fillers import concept, numeral_fillers
 from ccg.amr.logical_form import NAMED, head_of
 from ccg.amr.names import folded, name_filler, name_parts, respelled
-from ccg.amr.proposals import concept, numeral_fillers
 from ccg.amr.values.stand_ins import phrases_of
 from ccg.terms import Constant, Lambda, Term, subterms
 from training.amr.alignment.gold import Gold, Relation

@@ -2,9 +2,9 @@
 
 import re
 
+from ccg.amr.fillers import FRAME
 from ccg.amr.grammar import N, S
 from ccg.amr.logical_form import head_of
-from ccg.amr.proposals import FRAME
 from ccg.categories import Atom
 from ccg.english import morphology as english
 from training.amr.alignment.gold import Gold

@@ -14,7 +14,7 @@ import collections
 
 import penman
 
-from ccg.amr.proposals import FRAME
+from ccg.amr.fillers import FRAME
 from training.amr.metrics.smatch import align, without_failures
 from training.core.scores import Counts
 
