@@ -11,6 +11,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ccg.amr.binding import simplified
 from ccg.amr.graph import Edge, Node, Reference, identity, nodes
 from ccg.amr.logical_form import builder, entity_value, predicate_value
 from ccg.categories import BACKWARD, Atom, Category, Conjunct, Functor, is_modifier, parse_category
@@ -71,6 +72,9 @@ class AmrGrammar(Grammar):
 
     def passes(self, template: Template) -> int:
         return describe(template).passes
+
+    def shown(self, form: Term) -> Term:
+        return simplified(form)
 
     def commutes(self, sign: Sign) -> bool:
         return True  # A modifier adds edges to a node, and a node's edges have no order.

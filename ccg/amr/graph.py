@@ -40,7 +40,7 @@ class Node:
 
 
 class Reference:
-    """A re-entrancy. `node` is None until the reference is resolved."""
+    """A re-entrancy. `node` is None until the grammar binds it, or stage two resolves it."""
 
     __slots__ = ("node",)
 
@@ -84,13 +84,16 @@ def nodes(root: Node) -> list[Node]:
 
 
 def identity(root: Node) -> int:
-    """A hash that is equal for trees that differ only in edge order or in referents."""
+    """A hash that is equal for trees that differ only in the order of their edges."""
     hashes: dict[object, int] = {}
+
+    def value(target: Any) -> object:
+        if type(target) is Reference:
+            return target.node and target.node.concept
+        return target if type(target) is str else hashes[target]
+
     for node in reversed(nodes(root)):
-        values = [
-            (e.role, e.target if type(e.target) is str else hashes.get(e.target))
-            for e in node.edges
-        ]
+        values = [(edge.role, value(edge.target)) for edge in node.edges]
         hashes[node] = hash((node.concept, *sorted(map(hash, values))))
     return hashes[root]
 

@@ -35,12 +35,19 @@ SKOLEM = Constant("a", Arrow("id", Arrow(PREDICATE, "e")))
 REFERENCE = Constant("ref", Arrow("id", "e"))
 ID = Constant("na", "id")  # The placeholder for an identifier.
 REL, REL_OF = "REL", "REL-of"  # The placeholders for a role.
+# The same for the subject, the object and the second object of a verb.
+SUBJECT, OBJECT, SECOND_OBJECT = "SUBJ", "OBJ", "OBJ2"
+OPEN_ROLES = frozenset({REL, SUBJECT, OBJECT, SECOND_OBJECT})
 ANY_ROLE = "ROLE"  # For any role at all, on an edge that joins two fragments.
 NAMED = "ENTITY"  # The placeholder for the type of a named entity.
+# Two roles that no finished graph has; see `ccg.amr.binding`. By `IS`, a node with no concept is
+# the same entity as another. `SUCH_THAT` joins a noun to a clause that has the noun in its gap.
+IS, SUCH_THAT = "IS", "SUCH-THAT"
+NOBODY = Constant("NOBODY", "e")  # A subject that stands for nothing, as in "it rains".
 ROLE_PREFIX = "c_"
 NAME_PARTS = "ops"  # The one role of a name, whose text joins op1, op2, ... with `++`.
 
-_KEPT = re.compile(r"ARG[01]|ops?\d*|snt\d+|year|month|day|name")
+_KEPT = re.compile(r"ARG[01]|ops?\d*|snt\d+|year|month|day|name|IS|SUCH-THAT")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _FRACTION = re.compile(r"-?[\d.]+[/-]")  # Or a label, such as "3-4".
 _NAME_PART = re.compile(r'"[^+]+(\+[^+]+)*"')

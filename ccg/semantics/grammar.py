@@ -304,6 +304,7 @@ class Grammar:
         signs: Sequence[Sign],
         shift_fn: Callable[[Any, int], Value] = lambda entry, _: evaluate(entry.form),
         form_fn: Callable[[Term], Value] = evaluate,
+        forms: Mapping[int, Term] = {},
     ) -> list[Value]:
         """The meaning of each step's tree. That of an open coordination is a tuple.
 
@@ -312,10 +313,13 @@ class Grammar:
           signs: The sign that each step makes.
           shift_fn: The value of an entry that starts at a token. By default, values are symbolic.
           form_fn: The value of a rule's form.
+          forms: As in `derivation`.
         """
         values: list[Value] = []
         for (action, start, _, left, right, _), sign in zip(steps, signs, strict=True):
-            if right >= 0:
+            if forms and (form := forms.get(len(values))):
+                values.append(form_fn(form) if right < 0 else form_fn(form)(values[right]))
+            elif right >= 0:
                 values.append(self.apply(action, sign, values[left], values[right], form_fn))
             else:
                 values.append(None if action.template.form is None else shift_fn(action, start))
@@ -347,10 +351,20 @@ class Grammar:
             value = value(part)
         return value
 
-    def derivation(self, actions: Sequence[Action], tokens: Sequence[str]) -> Derivation:
-        """The tree of the actions, with a logical form at each step. Fragments are joined."""
+    def shown(self, form: Term) -> Term:
+        """A logical form as a derivation shows it."""
+        return form
+
+    def derivation(
+        self, actions: Sequence[Action], tokens: Sequence[str], forms: Mapping[int, Term] = {}
+    ) -> Derivation:
+        """The tree of the actions, with a logical form at each step. Fragments are joined.
+
+        `forms` replaces the form of the entry or the unary rule of some actions, by their places.
+        """
         steps, signs = replay(actions), self.signs(actions)
-        values, trees = self.meanings(steps, [sign for sign, _ in signs]), list[Derivation]()
+        values = self.meanings(steps, [sign for sign, _ in signs], forms=forms)
+        trees = list[Derivation]()
         for own, (sign, head), value in zip(steps, signs, values, strict=True):
             action = own.action
             if own.right < 0:
@@ -373,7 +387,7 @@ class Grammar:
             if isinstance(value, tuple):
                 value = self.close(value, sign, evaluate)
             form = None if value is None else read_back(value, self.semantic_type(sign.category))
-            trees.append(step._replace(semantics=form))
+            trees.append(step._replace(semantics=form and self.shown(form)))
         return join_fragments([trees[at] for at in stack_at(steps, len(steps) - 1)])
 
     def _instantiate(self, step: Derivation, argument: Category) -> Derivation:
