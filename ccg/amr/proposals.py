@@ -26,6 +26,7 @@ from ccg.amr.names import (
     respelled,
 )
 from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
+from ccg.amr.words.table import WordTable
 from ccg.english import morphology as english
 from ccg.english.numerals import word_at
 from ccg.lexicon import Lexeme
@@ -49,20 +50,6 @@ _NAME_TOKEN = re.compile(r"\w[\w.'&]*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
 _HYPHEN = frozenset("-")
 _DEFAULT_NAME_TYPES = ("person", "thing", "organization")
-
-
-class WordTable(NamedTuple):
-    """What the word lists say, and what training adds to them.
-
-    Attributes:
-      frames: Each frame's roles: bit n is set if it has ARGn.
-      related: For a word, the concepts or verbs that it is listed with.
-      role_nouns: 1 for a role in an organisation, 2 for a role in a relationship.
-    """
-
-    frames: Mapping[str, int] = {}
-    related: Mapping[str, Sequence[str]] = {}
-    role_nouns: Mapping[str, int] = {}
 
 
 def _name_shape(words: Iterable[str]) -> bool:
@@ -120,7 +107,8 @@ class Proposer:
         self._untyped = NAMED in self._frequency  # Whether stage two gives names their types.
         self._frames: dict[str, list[str]] = collections.defaultdict(list)
         seen = [name for name, _ in self._frequency.most_common()]
-        for frame in dict.fromkeys([*seen, *table.frames]):
+        unused = set(table.unused)
+        for frame in dict.fromkeys([*seen, *(f for f in table.frames if f not in unused)]):
             if match := FRAME.fullmatch(frame):
                 self._frames[match[1]].append(frame)
         self._particles: dict[str, set[str]] = collections.defaultdict(set)

@@ -10,7 +10,8 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _by_word(concepts: dict[str, str]) -> dict[str, str]:
+def by_word(concepts: dict[str, str]) -> dict[str, str]:
+    """Turns lists of words by their concept into the concept of each word."""
     return {word: concept for concept, words in concepts.items() for word in words.split()}
 
 
@@ -33,7 +34,7 @@ STANDALONE = DEMONSTRATIVES | word_set(
     """what who whom which something anything nothing everything someone anyone everyone somebody
     anybody nobody everybody"""
 )
-PRONOUNS = _by_word(
+PRONOUNS = by_word(
     {
         "i": "i me my mine myself",
         "you": "you your yours yourself yourselves",
@@ -47,7 +48,7 @@ PRONOUNS = _by_word(
 PRONOUN_CONCEPTS = frozenset(PRONOUNS.values())
 _THIRD_PERSON = word_set("he she it they")
 # The concepts and constants that AMR's guidelines give to function words.
-CUES = _by_word(
+CUES = by_word(
     {
         "-": "not n't no never without neither nor none",
         "amr-unknown": "what who whom whose which where when why how ?",
@@ -67,6 +68,13 @@ CUES = _by_word(
 FUNCTION_WORDS = (
     ARTICLES | COPULAS | PREPOSITIONS | STANDALONE | PRONOUNS.keys() | CUES.keys()
 ) | word_set("and or do does did has have had will would shall")
+# Words that say "not". To drop one is to state the opposite.
+NEGATIONS = word_set("not n't no never without neither nor none nothing nobody unless cannot")
+# Words that a graph may leave out without losing a fact.
+_GRAMMATICAL = (FUNCTION_WORDS | PARTICLES | POSSESSIVE_MARKS) - NEGATIONS | word_set(
+    """to there 'll 'd 've ll ve re wo sha ai 'em having doing done get gets got gotten getting let
+    lets going gon na ta used either both such own one ones some any then else till per unto oh"""
+)
 # What may stand inside a name: as a word of its own, and with no space around it.
 NAME_LINKS, NAME_MARKS = word_set("of the & de van"), word_set("- / &")
 NEVER = "never"
@@ -208,7 +216,8 @@ def is_punctuation(token: str) -> bool:
 
 @functools.lru_cache(maxsize=1 << 16)
 def is_content_word(token: str) -> bool:
-    return token[0].isalnum() and token.lower() not in FUNCTION_WORDS
+    """Whether a graph that has nothing for this token has lost part of the sentence's meaning."""
+    return token[0].isalnum() and token.lower() not in _GRAMMATICAL
 
 
 def word_features(token: str) -> tuple[str, str, str]:

@@ -17,7 +17,7 @@ class Download(NamedTuple):
     Attributes:
       name: Its path under `CCG_DATA`, without `.gz`.
       url: Where it lies at a fixed commit.
-      sha256: The hash of the file at `url`.
+      sha256: The hash of the file at `url`; empty if its reader checks what it reads instead.
     """
 
     name: str
@@ -46,7 +46,7 @@ def fetch(file: Download) -> Path:
     if root := os.environ.get("CCG_DATA"):
         if (path := find_local(file.name)) is None:
             raise CcgError(f"CCG_DATA is {root}, which has no {file.name}; get it from {file.url}")
-        if _sha256(path) != file.sha256:
+        if file.sha256 and _sha256(path) != file.sha256:
             raise CcgError(f"{path} has the wrong SHA-256 hash; get it again from {file.url}")
         return path
 
@@ -55,7 +55,11 @@ def fetch(file: Download) -> Path:
     target = pooch.os_cache("ccg") / "data" / file.name
     try:
         pooch.retrieve(
-            file.url, file.sha256, target.name, target.parent, progressbar=sys.stderr.isatty()
+            file.url,
+            file.sha256 or None,
+            target.name,
+            target.parent,
+            progressbar=sys.stderr.isatty(),
         )
     except ValueError:
         raise CcgError(f"the download of {file.url} has the wrong SHA-256 hash") from None
