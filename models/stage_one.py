@@ -19,7 +19,7 @@ from ccg.search.shift_reduce import beam
 from ccg.search.shift_reduce.transitions import SHIFT
 from ccg.semantics.grammar import Action
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
-from ccg.semantics.proposals import SEEN_EVIDENCE, Fields, Proposed
+from ccg.semantics.proposals import SEEN_EVIDENCE, Fields, Origin, Proposed
 from ccg.semantics.task import Hypothesis
 
 
@@ -80,6 +80,8 @@ class StageOne(abc.ABC):
             (first.slot_type == 0) & (first.word_evidence < SEEN_EVIDENCE) & (first.forced == 0)
         )
         is_content = np.array([*map(self.inventory.task.is_content_word, sentence.tokens)])
+        # A word such as "not" has a concept by rule, yet it says nothing in "whether or not".
+        is_content &= np.all(Fields(*fields.T).origin != Origin.CUE, axis=0)
         fields[is_content & never_silent, 0] = 0
         return found._replace(fields=fields)
 

@@ -22,6 +22,13 @@ from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
 
 _NAME_ROLE = ROLE_PREFIX + "name"
 _ANY_NAME = ("Name",)
+_SHORT_DEMONYMS = english.word_set(
+    "afghan czech german kazakh saudi somali soviet swiss thai uzbek"
+)
+_DEMONYM = re.compile(
+    r"[a-z]{2,}(?:ans?|ese|ish|ch|is?|ern|iots?|ic)|greeks?|welsh|britons?|danes?|finns?|poles?"
+    r"|swedes?|turks?|spaniards?|filipinos?|serbs?|" + "|".join(sorted(_SHORT_DEMONYMS))
+)
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -62,6 +69,24 @@ def respelled(filler: Term, tokens: Sequence[str]) -> Term:
         return filler
     ends = [0, *itertools.accumulate(map(len, parts))]
     return name_filler(head_of(filler), tuple(text[a:b] for a, b in itertools.pairwise(ends)))
+
+
+def letters_of(text: str) -> str:
+    """A text's letters and digits, without case."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def may_stand_for(words: Sequence[str], parts: Sequence[str]) -> bool:
+    """Whether words can be a name: they spell it, or look like a demonym, as "Dutch" does.
+
+    >>> may_stand_for(["French"], ["France"]), may_stand_for(["Beta"], ["beta-actin"])
+    (True, False)
+    """
+    text, name = letters_of("".join(words)), letters_of("".join(parts))
+    if name in text:
+        return True
+    is_cut_short = name.startswith(text) or name.endswith(text)
+    return bool(_DEMONYM.fullmatch(text)) and (not is_cut_short or text in _SHORT_DEMONYMS)
 
 
 def folded(filler: Term | None) -> Hashable:

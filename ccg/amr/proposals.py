@@ -2,7 +2,8 @@
 
 Besides those in the lexicon there are lexemes relative to the word: its lemma, its lemma's
 frames, the frames of the verb that it derives from, and the name, number or date that starts at
-it. So every template can serve a word that training never saw.
+it. So every template can serve a word that training never saw. `ccg.amr.words` finds them; this
+module ranks them and describes each to the scorers.
 """
 
 import collections
@@ -14,19 +15,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccg.amr.fillers import FRAME, concept, date_filler, is_literal, is_name, numeral_fillers
-from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import NAMED, constant_term, head_of, predicate
+from ccg.amr.logical_form import head_of
 from ccg.amr.names import (
     KnownName,
     folded,
     known_names,
+    may_stand_for,
     name_filler,
     name_parts,
-    name_runs,
     respelled,
 )
 from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
-from ccg.amr.words.table import WordTable
+from ccg.amr.words.entities import Entities
+from ccg.amr.words.senses import PARTICLE_REACH, Senses
+from ccg.amr.words.table import UNLISTED_ROLES, UNLISTED_SENSE, WordTable
 from ccg.english import morphology as english
 from ccg.english.numerals import word_at
 from ccg.lexicon import Lexeme
@@ -35,7 +37,6 @@ from ccg.semantics.proposals import (
     FIELD_LIMITS,
     MAX_PROPOSALS,
     SLOT_TYPES,
-    Fields,
     Origin,
     Proposal,
     evidence,
@@ -45,16 +46,11 @@ from ccg.semantics.proposals import (
 from ccg.semantics.signs import ATTRIBUTES
 from ccg.terms import PREDICATE, Constant, Lambda, Term
 
-_CONCEPT = re.compile(r"\w[\w.'+&-]*")
-_NAME_TOKEN = re.compile(r"\w[\w.'&]*")
 _SYMBOL = re.compile(r"[A-Za-z]|[IVX]+|(?=.*\d)(?=.*[A-Za-z])[\w.]+|\d+:\d\d")  # B, IV, V600E
 _HYPHEN = frozenset("-")
-_DEFAULT_NAME_TYPES = ("person", "thing", "organization")
+_OBJECT_OPENERS = english.DETERMINERS | english.word_set("it them me us him all")
 
-
-def _name_shape(words: Iterable[str]) -> bool:
-    """Whether a name has digits, as symbols of genes and products do."""
-    return any(c.isdigit() for word in words for c in word)
+_Counts = Mapping[Term | None, int]
 
 
 class _WordProposals(NamedTuple):
@@ -63,7 +59,8 @@ class _WordProposals(NamedTuple):
     rows: bytes  # Padded to MAX_PROPOSALS.
     may_be_name: bool
     needs_context: bool
-    followers: frozenset[str]  # It also does if one of these is among the next three words.
+    followers: frozenset[str]  # It also does if one of these is the next word,
+    particles: frozenset[str]  # or if one of these comes soon after it.
 
 
 class Proposer:
@@ -86,14 +83,19 @@ class Proposer:
     ):
         self.table = table
         self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
+        self._entities = Entities(counts, table)
+        self._untyped = self._entities.untyped
         tally: Any = functools.partial(collections.defaultdict, collections.Counter)
-        self._by_words, self._by_lemma, self._name_types = tally(), tally(), tally()
+        self._by_words, self._by_lemma = tally(), tally()
         self._frequency: collections.Counter[str] = collections.Counter()
         self._lengths: dict[str, set[int]] = collections.defaultdict(set)
         self._seconds: dict[str, set[str]] = collections.defaultdict(set)
         self._spellings = spellings = dict[tuple, Term | None]()  # A name's first, in the lexicon.
         for (words, filler, _), count in counts.items():
-            filler = spellings.setdefault((words, folded(filler)), filler)
+            if parts := name_parts(filler):
+                if not may_stand_for(words, parts):
+                    continue
+                filler = spellings.setdefault((words, folded(filler)), filler)
             self._by_words[words][filler] += count
             self._frequency[head_of(filler)] += count
             if len(words) > 1:
@@ -102,18 +104,8 @@ class Proposer:
             elif filler is not None:
                 for lemma in english.analyze(words[0]).lemmas:
                     self._by_lemma[lemma][filler] += count
-            if is_name(filler):
-                self._name_types[_name_shape(words)][head_of(filler)] += 1
-        self._untyped = NAMED in self._frequency  # Whether stage two gives names their types.
-        self._frames: dict[str, list[str]] = collections.defaultdict(list)
-        seen = [name for name, _ in self._frequency.most_common()]
-        unused = set(table.unused)
-        for frame in dict.fromkeys([*seen, *(f for f in table.frames if f not in unused)]):
-            if match := FRAME.fullmatch(frame):
-                self._frames[match[1]].append(frame)
-        self._particles: dict[str, set[str]] = collections.defaultdict(set)
-        for verb, _, particle in (lemma.partition("-") for lemma in self._frames if "-" in lemma):
-            self._particles[verb].add(particle)
+        self.senses = Senses(table, (name for name, _ in self._frequency.most_common()))
+        self._filler_fields = functools.lru_cache(maxsize=1 << 16)(self._describe_filler)
         self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
         self.proposal = functools.lru_cache(maxsize=1 << 16)(self._proposal)
         self._added: dict[str, list[tuple[tuple[str, ...], Proposal]]] = collections.defaultdict(
@@ -137,7 +129,14 @@ class Proposer:
             if at in phrases:
                 proposals[at] = self._stand_ins(phrases[at])
                 rows[at] = padded_rows(proposals[at])
-            elif entry.needs_context or not entry.followers.isdisjoint(words[at + 1 : at + 4]):
+            elif (
+                entry.needs_context
+                or word_at(words, at + 1) in entry.followers
+                or (
+                    entry.particles
+                    and not entry.particles.isdisjoint(words[at + 1 : at + 1 + PARTICLE_REACH])
+                )
+            ):
                 found = self._in_context(sentence, known, words, at)
                 if found is not entry.proposals:
                     proposals[at], rows[at] = found, padded_rows(found)
@@ -163,7 +162,7 @@ class Proposer:
         for at in range(start):
             fitting = [p for p in proposals[at] if at + len(p.lexeme.tokens) <= start]
             proposals[at] = fitting or self._word(tokens[at]).proposals
-        types = [NAMED] if self._untyped else [name.type] if name.type else self._types(name.parts)
+        types = [name.type] if name.type and not self._untyped else self._entities.types(name.parts)
         words = tuple(map(str.lower, tokens[start : name.end]))
         proposals[start] = [
             self.proposal(words, name_filler(kind, name.parts), Origin.NAME) for kind in types
@@ -189,6 +188,33 @@ class Proposer:
             found.append(known._replace(lexeme=Lexeme((VALUE,), filler, known.lexeme.attribute)))
         return found
 
+    def _describe_filler(self, filler: Term | None) -> tuple[int, int, int, int]:
+        """The fields that do not depend on the words: slot type, concept, kind and frequency."""
+        head, table = head_of(filler), self.table
+        slot_type = filler.type if isinstance(filler, Constant) else filler and PREDICATE
+        kind = slot = SLOT_TYPES.index(slot_type)
+        if isinstance(filler, Lambda):
+            kind = 5 + is_name(filler)
+        elif FRAME.fullmatch(head):
+            roles = table.frames.get(head, UNLISTED_ROLES * head.endswith(UNLISTED_SENSE))
+            kind = 16 + (roles & 7)
+        elif head in english.PRONOUN_CONCEPTS:
+            kind = 7
+        elif self._untyped and head in english.UNIT_CLASSES:
+            kind = 10 + english.UNIT_CLASSES[head]
+        elif head in table.role_nouns:
+            kind = 7 + table.role_nouns[head]
+        # A frame too rare for an id of its own borrows that of the frame that its gloss names.
+        number = self.concepts.get(head) or self.concepts.get(table.synonyms.get(head, ""), 0)
+        frequency = min(self._frequency.get(head, 0).bit_length(), FIELD_LIMITS.frequency - 1)
+        return slot, number, kind, frequency
+
+    def _lemma_counts(self, words: tuple[str, ...]) -> _Counts:
+        """How often training gave each filler to any form of a single word."""
+        lemmas = english.analyze(words[0]).lemmas if len(words) == 1 else ()
+        found = [self._by_lemma[lemma] for lemma in lemmas if lemma in self._by_lemma]
+        return sum(found[1:], found[0]) if found else {}
+
     def _proposal(
         self,
         words: tuple[str, ...],
@@ -196,114 +222,70 @@ class Proposer:
         origin: Origin,
         attribute: str = "",
         forced: int = 0,
+        by_lemma: _Counts | None = None,
     ) -> Proposal:
-        head, found = head_of(filler), english.analyze(words[-1])
-        slot_type = filler.type if isinstance(filler, Constant) else filler and PREDICATE
-        if slot_type == PREDICATE and not forced:
-            attribute = "pl" if found.plural else "sg"
-        by_lemma: dict[Term | None, int] = {}
-        for lemma in found.lemmas if len(words) == 1 else ():
-            for other, count in self._by_lemma.get(lemma, {}).items():
-                by_lemma[other] = by_lemma.get(other, 0) + count
-        known = self._spellings.get((words, folded(filler)), filler)
+        slot, number, kind, frequency = self._filler_fields(filler)
+        if SLOT_TYPES[slot] == PREDICATE and not forced:
+            attribute = "pl" if english.analyze(words[-1]).plural else "sg"
+        known = filler
         if isinstance(filler, Lambda):
-            kind = 5 + is_name(filler)
-        elif FRAME.fullmatch(head):
-            kind = 16 + (self.table.frames.get(head, 0) & 7)
-        elif head in english.PRONOUNS.values():
-            kind = 7
-        elif self._untyped and head in english.UNIT_CLASSES:
-            kind = 10 + english.UNIT_CLASSES[head]
-        else:
-            kind = SLOT_TYPES.index(slot_type)
-            kind = 7 + self.table.role_nouns[head] if head in self.table.role_nouns else kind
-        fields = Fields(
-            length=len(words),
-            slot_type=SLOT_TYPES.index(slot_type),
-            attribute=ATTRIBUTES.index(attribute),
-            concept=self.concepts.get(head, 0),
-            kind=kind,
-            origin=origin,
-            word_evidence=evidence(self._by_words.get(words, {}), known),
-            lemma_evidence=evidence(by_lemma, known),
-            frequency=min(self._frequency[head].bit_length(), FIELD_LIMITS.frequency - 1),
-            forced=forced,
+            known = self._spellings.get((words, folded(filler)), filler)
+        row = packed_row(  # In the order of `Fields`.
+            len(words),
+            slot,
+            ATTRIBUTES.index(attribute),
+            number,
+            kind,
+            origin.field,
+            evidence(self._by_words.get(words, {}), known),
+            evidence(self._lemma_counts(words) if by_lemma is None else by_lemma, known),
+            frequency,
+            forced,
         )
-        return Proposal(Lexeme(words, filler, attribute), origin, packed_row(*fields))
+        return Proposal(Lexeme(words, filler, attribute), origin, row)
 
-    def relative(self, word: str) -> Iterator[tuple[Term, Origin]]:
-        """The fillers that a lower-cased word suggests by its spelling, the likeliest first."""
-        found, frames = english.analyze(word), self._frames
-        if cue := english.PRONOUNS.get(word) or english.CUES.get(word):
-            yield (constant_term(cue) if cue in "+-" else concept(cue)), Origin.CUE
-        if word in english.PRONOUNS or english.is_punctuation(word):
-            return
-        if not _CONCEPT.fullmatch(word):
-            entity = "url-entity" if word.startswith(("http", "www")) else "string-entity"
-            text = re.sub(r'["\\]', "", word)
-            yield predicate(Node(entity, [Edge("value", f'"{text}"')])), Origin.STRING
-            return
-        for lemma in found.lemmas:
-            yield concept(lemma), Origin.LEMMA
-            if lemma in frames:
-                yield concept(frames[lemma][0]), Origin.FIRST_FRAME
-        if not frames.keys() & found.lemmas and ("VERB" in found.classes or word.endswith("ed")):
-            yield concept(f"{found.lemmas[-1]}-01"), Origin.GUESSED_FRAME
-        for form in (word, *found.lemmas):
-            for other in self.table.related.get(form, ()):
-                yield concept(frames[other][0] if other in frames else other), Origin.LISTED
-        for stem in dict.fromkeys(english.stems(word) + english.stems(found.lemmas[0])):
-            if stem in frames:
-                yield concept(frames[stem][0]), Origin.STEM_FRAME
-            if {"ADJ", "NOUN"} & set(english.analyze(stem).classes):
-                yield concept(stem), Origin.STEM
-        yield concept(word), Origin.SURFACE
-        for lemma in found.lemmas:
-            for frame in frames.get(lemma, ())[1:]:
-                yield concept(frame), Origin.OTHER_FRAME
-
-    def _propose_word(self, token: str) -> _WordProposals:
-        word = token.lower()
-        origins: dict[Term | None, Origin] = {None: Origin.NONE}
-        for filler, origin in self.relative(word):
+    def _origins(self, token: str, seen: _Counts) -> dict[Term | None, Origin]:
+        """Every filler of a single token, with the most specific reason for it."""
+        word, origins = token.lower(), dict[Term | None, Origin]({None: Origin.NONE})
+        if token != word or "VERB" not in english.analyze(word).classes:  # "Polish", not "polish".
+            origins.setdefault(self._entities.place_of([word]), Origin.LISTED)
+        for filler, origin in self.senses.of_word(word):
             origins.setdefault(filler, origin)
-        own = self._by_words.get((word,), {})
-        seen = collections.Counter({f and respelled(f, [token]): n for f, n in own.items()})
-        for filler in seen:
-            origins.setdefault(filler, Origin.SEEN)
+        is_negated = Origin.NEGATED in origins.values()
+        for own in seen:  # Training may know another concept for it, as `capable-01` for "unable".
+            lost_affix = is_negated and not head_of(own).startswith((word[:-2], "-"))
+            origins.setdefault(own, Origin.NEGATED if lost_affix else Origin.SEEN)
         for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
-            for filler, _ in self._by_lemma.get(lemma, collections.Counter()).most_common(2):
-                if not is_literal(filler):
+            for filler, _ in (
+                self._by_lemma[lemma].most_common(2) if lemma in self._by_lemma else ()
+            ):
+                if not is_literal(filler) and self.senses.is_allowed(head_of(filler)):
                     origins.setdefault(filler, Origin.BORROWED)
         if self._untyped and _SYMBOL.fullmatch(token):
             origins.setdefault(Constant(token, "txt"), Origin.STRING)
-        # The sort is stable, so fillers that were not seen keep the order of `relative`.
-        order = sorted(
-            origins, key=lambda f: (f is not None, -seen[f], origins[f] == Origin.OTHER_FRAME)
-        )
+        return origins
+
+    def _propose_word(self, token: str) -> _WordProposals:
+        word = token.lower()
         words = (word,)
-        proposals = tuple(self._proposal(words, f, origins[f]) for f in order[: MAX_PROPOSALS - 3])
-        shouted = token.isupper() and len(token) > 3 and english.analyze(word).classes
-        may_be_name = bool(
-            _NAME_TOKEN.fullmatch(token)
-            and (token != word or (_name_shape([word]) and word[0].isalpha()))
-            and not (shouted or word in english.PRONOUNS and len(word) < 2)
+        own = self._by_words.get(words, {})
+        seen = {filler and respelled(filler, [token]): count for filler, count in own.items()}
+        origins = self._origins(token, seen)
+        # The sort is stable, so fillers that were not seen keep the order of `Senses.of_word`.
+        order = sorted(
+            origins,
+            key=lambda f: (f is not None, -seen.get(f, 0), origins[f] is Origin.OTHER_FRAME),
         )
-        if self._untyped and word.isalnum() and not word.isdigit() and not may_be_name:
-            is_unknown = not (english.analyze(word).classes or word in english.FUNCTION_WORDS)
-            may_be_name = is_unknown or any(map(name_parts, own))
-        may_be_name |= (
-            self._untyped
-            and bool(shouted)
-            and word not in english.FUNCTION_WORDS
-            and token.isalpha()
+        by_lemma = self._lemma_counts(words)
+        proposals = tuple(
+            self._proposal(words, filler, origins[filler], by_lemma=by_lemma)
+            for filler in order[: MAX_PROPOSALS - 3]
         )
+        may_be_name = self._entities.may_be_name(token, was_name=any(map(name_parts, own)))
         needs_context = may_be_name or word in self._added or bool(numeral_fillers(token))
-        particles = (self._particles.get(lemma, ()) for lemma in english.analyze(word).lemmas)
-        followers = _HYPHEN.union(self._seconds.get(word, ()), *particles)
-        followers = followers if len(followers) > 1 else _HYPHEN  # Most words share this one.
-        rows = padded_rows(proposals)
-        return _WordProposals(word, proposals, rows, may_be_name, needs_context, followers)
+        followers = _HYPHEN.union(self._seconds[word]) if word in self._seconds else _HYPHEN
+        rest = may_be_name, needs_context, followers, self.senses.particles(word)
+        return _WordProposals(word, proposals, padded_rows(proposals), *rest)
 
     def _in_context(
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
@@ -319,7 +301,7 @@ class Proposer:
                 filler = respelled(filler, sentence.tokens[at : at + length])
                 found.setdefault((length, filler), origin)
             if known[at].may_be_name:
-                for length, filler, origin in self._names(sentence, known, at):
+                for length, filler, origin in self._names(sentence, known, words, at):
                     found.setdefault((length, filler), origin)
         if not found:
             return known[at].proposals
@@ -367,46 +349,21 @@ class Proposer:
 
     def _several_words(self, words: list[str], at: int) -> Iterator[tuple[int, Term, Origin]]:
         """Phrasal verbs, hyphenated words and the lexicon's longer lexemes."""
-        for lemma in english.analyze(words[at]).lemmas:
-            for distance, particle in enumerate(words[at + 1 : at + 4]):
-                for frame in self._frames.get(f"{lemma}-{particle}", ())[:2]:
-                    yield 1 if distance else 2, concept(frame), Origin.PHRASAL
-        if words[at + 1 : at + 2] == ["-"] and word_at(words, at + 2):
-            compound = f"{words[at]}-{english.analyze(words[at + 2]).lemmas[0]}"
-            if _CONCEPT.fullmatch(compound) and compound[0].isalpha() and compound[-1].isalpha():
-                yield 3, concept(compound), Origin.COMPOUND
+        yield from self.senses.of_phrase(words, at)
         for length in sorted(self._lengths.get(words[at], ())):
             if at + length <= len(words):
                 for filler in self._by_words.get(tuple(words[at : at + length]), ()):
                     yield length, filler, Origin.SEEN
 
     def _names(
-        self, sentence: Sentence, known: list[_WordProposals], at: int
+        self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int
     ) -> Iterator[tuple[int, Term, Origin]]:
-        """The longest runs of capitalised tokens from `at`, as the commonest types or as none."""
-        tokens = sentence.tokens
-        if known[at].word in english.FUNCTION_WORDS and not tokens[at][1:].isupper():
-            return
-        spans = name_runs(sentence, at, lambda n: known[n].may_be_name, hyphens=self._untyped)
-        spans = [span for span in spans if all(k.word for k in known[at : at + span[0]])]
-        if self._untyped:
-            for length, name in dict([spans[-1], *spans[:4]]).items():
-                origin = Origin.NAME if length == spans[-1][0] else Origin.PART_OF_NAME
-                yield length, name_filler(NAMED, name), origin
-            if (
-                tokens[at].endswith("an")
-                and tokens[at].istitle()
-                or tokens[at][-1] == "s"
-                and tokens[at][:-1].isupper()
-            ):  # A Tunisian is of Tunisia.
-                yield 1, name_filler(NAMED, (tokens[at][:-1],)), Origin.STEM
-            return
-        for rank, (length, name) in enumerate(spans[:-3:-1]):
-            for entity_type in self._types(name)[: 2 if rank else 4]:
-                origin = Origin.PART_OF_NAME if rank else Origin.NAME
-                yield length, name_filler(entity_type, name), origin
-
-    def _types(self, name: Sequence[str]) -> list[str]:
-        """The four commonest types of names that look like this one."""
-        common = (kind for kind, _ in self._name_types[_name_shape(name)].most_common(4))
-        return list(dict.fromkeys([*common, *_DEFAULT_NAME_TYPES]))[:4]
+        """The names that may start at a token, or the verb if it opens a command."""
+        if at == 0 and self.table.has_propbank and word_at(words, 1) in _OBJECT_OPENERS:
+            classes = english.analyze(words[0]).classes
+            if "VERB" in classes:  # "Reboot the server" has no name, unless training saw one.
+                return
+            is_new = not classes and words[0].isalpha() and words[0] not in english.FUNCTION_WORDS
+            if is_new and all(p.origin is not Origin.FIRST_FRAME for p in known[0].proposals):
+                yield 1, self.senses.unlisted_verb(words[0]), Origin.GUESSED_FRAME
+        yield from self._entities.names(sentence, words, at, lambda n: known[n].may_be_name)

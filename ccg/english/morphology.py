@@ -1,6 +1,7 @@
 """What the AMR parser knows of English before training: closed classes and morphology."""
 
 import functools
+import re
 import unicodedata
 from typing import NamedTuple
 
@@ -106,32 +107,8 @@ UNIT_CLASSES = {
 }
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV")
-_SUFFIXES = {  # Derivational endings, and what the stem may end in.
-    "ily": ("y",),
-    "bly": ("ble",),
-    "ally": ("",),
-    "ly": ("",),
-    "iness": ("y",),
-    "ness": ("",),
-    "ation": ("ate", "e", ""),
-    "ion": ("", "e"),
-    "ment": ("",),
-    "ance": ("", "e", "ant"),
-    "ence": ("", "ent"),
-    "ent": ("", "ence"),
-    "ity": ("", "e"),
-    "er": ("", "e"),
-    "or": ("", "e"),
-    "able": ("", "e"),
-    "ive": ("", "e"),
-    "ful": ("",),
-    "less": ("",),
-    "ous": ("", "e", "y"),
-    "al": ("", "e"),
-    "ing": ("", "e"),
-    "ed": ("", "e"),
-}
-_NEGATIVE_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non")
+# They make new verbs of old ones, as in "reboot" and "preheat".
+_VERB_PREFIX = re.compile(r"(re|pre|un|de|mis|over|under|out)([a-z]{3,})")
 
 
 class Word(NamedTuple):
@@ -152,6 +129,9 @@ def analyze(word: str) -> Word:
     import lemminflect  # Imported on first use: it loads spaCy if that is installed.
 
     found = lemminflect.getAllLemmas(word)
+    if not found and (parts := _VERB_PREFIX.fullmatch(word)):
+        verbs = lemminflect.getAllLemmas(parts[2]).get("VERB")
+        found = {"VERB": (parts[1] + verbs[0],)} if verbs else {}
     classes = tuple(sorted(found))
     if not found and word.isascii() and word.isalpha() and 3 < len(word) < 30:
         guess = "VERB" if word.endswith(("ed", "ing")) else "NOUN" if word[-1] == "s" else None
@@ -188,23 +168,6 @@ def may_name(pronoun: str | None, concept: str) -> bool:
     return (concept not in PRONOUN_CONCEPTS and concept != "multi-sentence") or (
         concept in _THIRD_PERSON and pronoun not in _THIRD_PERSON
     )
-
-
-def stems(word: str) -> list[str]:
-    """What a word may be derived from. Most of these are not words.
-
-    >>> "happy" in stems("unhappily")
-    True
-    """
-    bases = [word] + [word[len(p) :] for p in _NEGATIVE_PREFIXES if word.startswith(p)]
-    derived = [
-        base[: -len(suffix)] + ending
-        for base in bases
-        for suffix, endings in _SUFFIXES.items()
-        if base.endswith(suffix)
-        for ending in endings
-    ]
-    return [stem for stem in dict.fromkeys(derived + bases[1:]) if len(stem) > 2]
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -57,6 +57,16 @@ class Origin(enum.IntEnum):
     SEEN = enum.auto()
     BORROWED = enum.auto()  # From another form of the word.
     GIVEN = enum.auto()  # By a training sentence's own graph.
+    NEGATED = enum.auto()  # The stem of a word such as "unsafe", whose template must negate it.
+
+    @property
+    def field(self) -> int:
+        """Its value in `Fields`.
+
+        Saved weights have no row for `NEGATED`, so it uses that of `STRING`, whose fillers are
+        of other kinds.
+        """
+        return Origin.STRING if self is Origin.NEGATED else self
 
 
 class Fields(NamedTuple):
@@ -74,7 +84,7 @@ class Fields(NamedTuple):
     forced: int = 0  # The only template that a user's entry may take.
 
 
-FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, len(Origin), 20, 20, 6, 1)
+FIELD_LIMITS = Fields(MAX_NAME_TOKENS + 1, len(SLOT_TYPES), 3, 0, 24, 21, 20, 20, 6, 1)
 packed_row = struct.Struct(f"{len(FIELD_LIMITS)}i").pack  # `Fields` as int32.
 
 

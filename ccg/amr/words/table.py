@@ -90,6 +90,10 @@ class WordTable(NamedTuple):
         """Whether it has all of PropBank, so that a frame that it lacks does not exist."""
         return bool(self.unused)
 
+    def place_of(self, demonym: str) -> str:
+        """The place of a lower-cased demonym, which may be plural; empty for any other word."""
+        return self.demonyms.get(demonym) or self.demonyms.get(demonym.removesuffix("s"), "")
+
     def name_type(self, parts: Sequence[str]) -> str:
         """The type of the name with these words, such as `country`; empty if it is not known."""
         words = [part.lower().replace(".", "") for part in parts]

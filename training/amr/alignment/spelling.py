@@ -2,11 +2,11 @@
 
 import functools
 import os
-import re
 from collections.abc import Iterator
 
 from ccg.amr.fillers import FRAME, numeral_fillers
 from ccg.amr.logical_form import head_of
+from ccg.amr.names import letters_of
 from ccg.amr.proposals import Proposer
 from ccg.amr.values.stand_ins import VALUE
 from ccg.english import morphology as english
@@ -23,10 +23,6 @@ def _lemma(name: str) -> str:
     return match[1] if (match := FRAME.fullmatch(name)) else name
 
 
-def letters_of(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
-
-
 def _similarity(a: str, b: str) -> float:
     shared = len(os.path.commonprefix([a, b]))
     return (
@@ -41,7 +37,7 @@ class Speller:
         @functools.cache
         def suggestions(word: str) -> dict[str, float]:
             found: dict[str, float] = {}
-            for filler, origin in proposer.relative(word):
+            for filler, origin in proposer.senses.of_word(word):
                 weak = origin in (Origin.STEM, Origin.STEM_FRAME) or word in english.WEAK_CUES
                 name = _lemma(head_of(filler))
                 found[name] = max(found.get(name, 0), 0.3 if weak else 1.0)

@@ -1,6 +1,6 @@
 """Takes out of aligned graphs what a lexicon should not learn from them.
 
-An entry may copy a name or a number, or normalise it as training saw several times: "French" to
+An entry may copy a name or a number, or turn a demonym into its place: "French" to
 France. Any other would be invented wherever the entry was used again.
 """
 
@@ -9,11 +9,10 @@ from collections.abc import Sequence
 
 from ccg.amr.fillers import concept, numeral_fillers
 from ccg.amr.logical_form import NAMED, head_of
-from ccg.amr.names import folded, name_filler, name_parts, respelled
+from ccg.amr.names import folded, letters_of, may_stand_for, name_filler, name_parts, respelled
 from ccg.amr.values.stand_ins import phrases_of
 from ccg.terms import Constant, Lambda, Term, subterms
 from training.amr.alignment.gold import Gold, Relation
-from training.amr.alignment.spelling import letters_of
 
 _IMPLIED = ("1", "-1")  # As in "every day" and "the last".
 
@@ -102,6 +101,9 @@ def _mend_fillers(golds: Sequence[Gold]) -> None:
         filler, tokens = gold.fillers[node], gold.sentence.tokens[slice(*gold.spans[node])]
         if _is_invented(filler) and not _is_spelled(filler, words):
             is_usual = seen[words, meaning(filler)] >= max(2, uses[words] / 3)
+            if parts := name_parts(filler):
+                is_usual |= words[0][:3] == parts[0][:3].lower()
+                is_usual &= may_stand_for(words, parts)
             if not is_usual or _constants(filler, "i"):
                 text = letters_of("".join(tokens))
                 filler = _copied(filler, tokens) or Constant(text or "-", "txt" if text else "e")
