@@ -5,6 +5,7 @@ import functools
 import math
 import re
 
+from ccg.amr.binding import turn_relatives
 from ccg.amr.conventions import restore_conventions
 from ccg.amr.graph import Edge, Node, Reference, nodes
 from ccg.amr.names import known_names
@@ -21,9 +22,9 @@ class Resolution:
     """Values for the placeholders of one graph.
 
     Attributes:
-      roles: The role of each `REL`, `REL-of` or `ROLE` edge.
+      roles: The role of each edge that has a placeholder, or whose own role breaks a rule.
       types: The concept of each named entity that has the placeholder.
-      referents: The node that each reference names. One without a referent is dropped.
+      referents: The node that each unbound reference names. One without a referent is dropped.
       mentions: For a node that only mentions an entity again, another node of that entity.
       log_probability: Of all these decisions.
       sentence: The sentence as it was parsed, with its stand-ins, whose values are to be written.
@@ -68,9 +69,11 @@ def resolve(root: Node, resolution: Resolution) -> Node:
                 resolution.merged.setdefault(stays, [spans[stays]]).append(spans[node])
                 is_named = any(edge.role == "name" for edge in stays.edges)
                 stays.edges += [e for e in node.edges if e.role != "name" or not is_named]
+    places = {node: kept.get(node, node) for node in order}
     for node in order:
         if node.edges and node not in kept:
-            node.edges = _specified(node, resolution, kept)
+            node.edges = _specified(node, resolution, places)
+    turn_relatives(root)
     restore_conventions(order)
     write_values(root, resolution.sentence)
     return root
@@ -103,15 +106,19 @@ def _follow(node: Node, leader: dict[Node, Node]) -> Node:
     return node
 
 
-def _specified(node: Node, resolution: Resolution, kept: dict[Node, Node]) -> list[Edge]:
-    """The node's edges with their values, without repeats or loops, and with no opN twice."""
+def _specified(node: Node, resolution: Resolution, places: dict[Node, Node]) -> list[Edge]:
+    """The node's edges with their values, each triple once, and with no opN twice.
+
+    `places` has, for each node of the graph, the mention of it that stays.
+    """
     found: dict[tuple[str, object], Edge] = {}
     numbered: set[str] = set()
     for edge in node.edges:
         edge.role, target = resolution.roles.get(edge, edge.role), edge.target
-        if type(target) is Reference or target in kept:
-            target = resolution.referents.get(edge) if type(target) is Reference else target
-            if target is None or (target := kept.get(target, target)) is node:
+        if type(target) is Reference or places.get(target, target) is not target:
+            if type(target) is Reference:
+                target = target.node or resolution.referents.get(edge)
+            if (target := places.get(target)) is None or target is node:
                 continue
             edge.target = Reference(target)
         if (edge.role, target) in found and type(edge.target) is not Node:

@@ -8,13 +8,8 @@ import numpy as np
 from ccg.amr.logical_form import REL_OF, placeholder
 from ccg.search.cky import loglinear
 from ccg.search.cky.loglinear import LogLinear, atom
-from models.amr.placeholders import (
-    LINK_COLUMNS,
-    ROLE_COLUMNS,
-    PlaceholderFinder,
-    Placeholders,
-    as_rows,
-)
+from models.amr.placeholders import PlaceholderFinder, Placeholders
+from models.amr.places import LINK_COLUMNS, ROLE_COLUMNS, as_rows
 from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
 
 _ROLE_FEATURES = """
@@ -25,7 +20,8 @@ _ROLE_FEATURES = """
     role before; role before child_kind; role after child_kind; role before concept;
     role concept has; role kind has marker; role child_has child_kind; role child_concept child_has;
     role concept maker side; role child_concept kind; role concept child_kind;
-    role marker child_has; role child_concept side maker; role parent_role kind side"""
+    role marker child_has; role child_concept side maker; role parent_role kind side;
+    preposition; slot_of_concept; slot_of_frame; preposition child_kind"""
 _LINK_FEATURES = """
     query; query path; query path role; query distance; query rank; query same; query role;
     query other_concept; query other_kind; query other_kind role; query concept other_concept;
@@ -33,7 +29,8 @@ _LINK_FEATURES = """
     query word rank; query word path; query word other_kind; query other_ending;
     query own_role rank; query path other_kind; query concept path; query rank role;
     query other_classes; query own_above path role; query own_role other_concept;
-    query above role path; query above role; query word other_concept"""
+    query above role path; query above role; query word other_concept;
+    agreement; command; rivals; agreement rank"""
 
 
 class LogLinearStageTwo(AmrStageTwo):

@@ -1,6 +1,6 @@
 """A neural stage two, which reads the encoder's vectors and learns along with stage one.
 
-Axes: R rows of `models.amr.placeholders`, D a token's vector, L outputs: a link's score, the roles,
+Axes: R rows of `models.amr.places`, D a token's vector, L outputs: a link's score, the roles,
 then the types of names.
 """
 
@@ -14,15 +14,8 @@ from flax import nnx
 
 from ccg.amr.logical_form import REL_OF, placeholder
 from ccg.search.shift_reduce.transitions import mix
-from models.amr.placeholders import (
-    KIND,
-    ROLE_COLUMNS,
-    TOKENS,
-    Kind,
-    PlaceholderFinder,
-    Placeholders,
-    as_rows,
-)
+from models.amr.placeholders import PlaceholderFinder, Placeholders
+from models.amr.places import FORMAT_2_ATOMS, KIND, ROLE_COLUMNS, TOKENS, Kind, as_rows
 from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
 from models.layers.arguments import Packed
 from models.layers.dropout import dropout
@@ -37,15 +30,21 @@ _CALL_SIZES = (64, 512)  # Rows in a call, for few and for many.
 
 
 class Labels(NamedTuple):
+    """What a network chooses among, and how many of a row's atoms it has learnt to read."""
+
     roles: Sequence[str]
     types: Sequence[str]
+    atoms: int = FORMAT_2_ATOMS
 
 
 class StageTwoNetwork(nnx.Module):
     """Scores a row from its hashed atoms and its three tokens, with one hidden layer."""
 
     def __init__(self, inputs: int, labels: Labels, size: int, rate: float, *, rngs: nnx.Rngs):
-        self.labels, self.rate = Labels(*map(tuple, labels)), rate
+        self.labels, self.rate = (
+            Labels(tuple(labels.roles), tuple(labels.types), labels.atoms),
+            rate,
+        )
         start = nnx.initializers.lecun_normal()
         self.narrow = nnx.Param(start(rngs.params(), (inputs, size)))
         self.atoms = nnx.Param(
@@ -53,7 +52,7 @@ class StageTwoNetwork(nnx.Module):
         )
         self.hidden = nnx.Param(start(rngs.params(), (3 * size + size // 2, 2 * size)))
         self.from_atoms = nnx.Linear(_HASHED_SIZE, 2 * size, rngs=rngs)
-        self.output = nnx.Linear(2 * size, 1 + sum(map(len, labels)), rngs=rngs)
+        self.output = nnx.Linear(2 * size, 1 + len(labels.roles) + len(labels.types), rngs=rngs)
 
     def to_json(self) -> dict[str, Any]:
         return self.labels._asdict()
@@ -64,7 +63,7 @@ class StageTwoNetwork(nnx.Module):
 
     def _allowed(self) -> np.ndarray:
         """[kinds, L]"""
-        roles, types = self.labels
+        roles, types, _ = self.labels
         own = [Kind.INVERSE_ROLE if placeholder(role) == REL_OF else Kind.ROLE for role in roles]
         allowed = np.array([Kind.LINK, *own, *[Kind.TYPE] * len(types)]) == np.c_[: len(Kind)]
         allowed[Kind.ANY_ROLE] = allowed[Kind.ROLE] | allowed[Kind.INVERSE_ROLE]
@@ -75,10 +74,11 @@ class StageTwoNetwork(nnx.Module):
         keys = (None, None) if key is None else jax.random.split(key)
         kind = rows[:, KIND]
         family = jnp.where((kind == Kind.LINK) | (kind == Kind.TYPE), kind, Kind.ROLE)
-        ids = mix(family[:, None], jnp.asarray(_COLUMNS), rows[:, _COLUMNS]) & _HASHED_ROWS - 1
+        columns = _COLUMNS[self.labels.atoms > _COLUMNS]
+        ids = mix(family[:, None], jnp.asarray(columns), rows[:, columns]) & _HASHED_ROWS - 1
         kept = dropout(jnp.ones(ids.shape), self.rate, keys[0])
         table = self.atoms[...]
-        atoms: Any = sum(table[ids[:, n]] * kept[:, n, None] for n in range(len(_COLUMNS)))
+        atoms: Any = sum(table[ids[:, n]] * kept[:, n, None] for n in range(len(columns)))
         half = tokens.shape[-1] // 2
         pair = tokens[:, 0, :half] * tokens[:, 1, -half:]
         joined = jnp.concatenate([tokens.reshape(len(rows), -1), pair], axis=-1)

@@ -1,11 +1,11 @@
 """Finds what stage one leaves open in a graph, and describes each choice to stage two's scorers.
 
 There are three kinds of placeholder: an edge's role, a name's type, and the node that a reference
-or a pronoun stands for. Each is described by a row of integers, and each candidate node by a row
-of its own. A row has `ATOMS` hashed features, whose meaning depends on its kind; then its `Kind`;
-then the three tokens whose vectors a neural scorer reads.
+or a pronoun stands for. Each is described by a row of integers (see `models.amr.places`), and each
+candidate node by a row of its own. A reference that the grammar has bound needs only its role.
 
 >>> from ccg.amr.graph import Edge, Node
+>>> from models.amr.places import TOKENS, as_rows
 >>> top = Node("sleep-01", [Edge("REL", Node("cat"), token=1)])
 >>> top.start, top.edges[0].target.start = 1, 0
 >>> found = PlaceholderFinder({}, joint=True)(top, ["Cats", "sleep"])
@@ -13,54 +13,44 @@ then the three tokens whose vectors a neural scorer reads.
 (['REL'], [[1, 0, 0]])
 """
 
-import enum
 import functools
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ccg.amr.constraints.agreement import Traits, name_traits
 from ccg.amr.conventions import SENTENCES
 from ccg.amr.fillers import FRAME
-from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import ANY_ROLE, NAMED, REL, REL_OF, constant_term
+from ccg.amr.graph import Edge, Node, Reference, is_inverse
+from ccg.amr.logical_form import (
+    ANY_ROLE,
+    NAMED,
+    OBJECT,
+    OPEN_ROLES,
+    REL,
+    REL_OF,
+    SECOND_OBJECT,
+    SUBJECT,
+    SUCH_THAT,
+    constant_term,
+)
 from ccg.english import morphology as english
 from ccg.english.tokenizer import MAX_TOKENS
 from ccg.search.cky.loglinear import atom
+from models.amr.antecedents import Antecedents, NameType
+from models.amr.places import Kind, Place, Row, far_end, name_of, spells
 from models.layers.encoder import word_shape
 
-
-class Kind(enum.IntEnum):
-    LINK = 0  # One option of a reference or a mention.
-    ROLE = 1
-    INVERSE_ROLE = 2
-    ANY_ROLE = 3
-    TYPE = 4  # Of a named entity.
-
-
-NODE_COLUMNS = ("concept", "word", "kind", "classes", "ending")
-ROLE_COLUMNS = (
-    *("role", "maker", "marker", "side", "before", "after", "has", "child_has", "parent_role"),
-    *NODE_COLUMNS,
-    *(f"child_{name}" for name in NODE_COLUMNS),
-)
-LINK_COLUMNS = (
-    *("query", "path", "distance", "rank", "same", "role", "above", "own_role", "own_above"),
-    *NODE_COLUMNS,
-    *(f"other_{name}" for name in NODE_COLUMNS),
-)
-ATOMS = KIND = len(ROLE_COLUMNS)
-TOKENS, WIDTH = slice(KIND + 1, KIND + 4), KIND + 4
-
+# The kind of each placeholder for a role.
+ROLE_KINDS = dict.fromkeys(OPEN_ROLES, int(Kind.ROLE)) | {
+    REL_OF: int(Kind.INVERSE_ROLE),
+    ANY_ROLE: int(Kind.ANY_ROLE),
+}
 _PRONOUNS = english.PRONOUN_CONCEPTS
-_NO_NODE = (0,) * len(NODE_COLUMNS)
-_KINDS = {REL: int(Kind.ROLE), REL_OF: int(Kind.INVERSE_ROLE), ANY_ROLE: int(Kind.ANY_ROLE)}
-_CORE_BITS = {"ARG0": 1, "ARG1": 2, "op1": 4}
-_SIZES = [0, 1, 2, 3, 4, 4, 4, 5, 5, 5, 5, 5] + [6] * 500
-_SIGNED = _SIZES + [-size for size in _SIZES[:0:-1]]  # A gap's size in classes, by the gap.
-
-Row = tuple[int, ...]
+_SLOTS = OPEN_ROLES - {REL}
+_CORE_BITS = {"ARG0": 1, "ARG1": 2, "op1": 4, SUBJECT: 8, OBJECT: 16, SECOND_OBJECT: 32}
+_MARKERS = english.PREPOSITIONS | {"that"}
+_AUXILIARIES = english.COPULAS | english.word_set("get gets got gotten getting")
+_PERFECT = english.word_set("have has had having 've 'd")
 
 
 class Placeholders(NamedTuple):
@@ -71,6 +61,7 @@ class Placeholders(NamedTuple):
       links: References, and nodes that may be further mentions, each with its options. A node
         that is no mention is its own option.
       names: The named entities that have no type.
+      traits: The pronouns that agree with each node, if there are links.
     """
 
     edges: list[tuple[Node, Edge]]
@@ -79,37 +70,7 @@ class Placeholders(NamedTuple):
     link_rows: list[Row]
     names: list[Node]
     name_rows: list[Row]
-
-
-def as_rows(rows: Sequence[Row]) -> np.ndarray:
-    """Rows as an array [R, WIDTH]."""
-    flat = np.fromiter(itertools.chain.from_iterable(rows), np.int64, WIDTH * len(rows))
-    return flat.reshape(-1, WIDTH)
-
-
-class _Place(NamedTuple):
-    """A node's atoms, its parent, the role between them, and its ancestors from the root."""
-
-    atoms: Row
-    parent: Node | None
-    role: int
-    parent_concept: int
-    path: tuple[Node, ...]
-
-
-def _spells(edge: Edge) -> bool:
-    """Whether an edge leads to a node that holds the words of a name, and nothing that is open."""
-    return edge.role == "name" and all(
-        type(part.target) is str and part.role[:2] == "op" for part in edge.target.edges
-    )
-
-
-def _name(node: Node) -> str:
-    """A named entity's name; "" for another node."""
-    for edge in node.edges:
-        if type(edge.target) is Node and _spells(edge):
-            return " ".join([part.target.strip('"') for part in edge.target.edges])
-    return ""
+    traits: dict[Node, Traits]
 
 
 def _core_roles(node: Node) -> int:
@@ -119,20 +80,42 @@ def _core_roles(node: Node) -> int:
     return bits
 
 
+def _voice(words: Sequence[str], at: int) -> str:
+    """What the auxiliary and the ending of a verb say of its voice."""
+    word = words[at]
+    form = "ing" if word.endswith("ing") else "base" if word in english.analyze(word).lemmas else ""
+    form = form or ("s" if word.endswith("s") else "past")
+    for before in words[max(at - 3, 0) : at][::-1]:
+        if before in _AUXILIARIES:
+            return f"be {form}"
+        if before in _PERFECT or not before.endswith(("ly", "not", "n't", "never", "also")):
+            break
+    return form
+
+
+def _preposition(words: Sequence[str], first: int, head: int) -> str:
+    """The preposition before a phrase's first concept and its determiner, unless it is the head."""
+    at = first - 1 - (first > 1 and words[first - 1] in english.DETERMINERS - _MARKERS)
+    return words[at] if at >= 0 and at != head and words[at] in _MARKERS else ""
+
+
 class PlaceholderFinder:
     """Finds the open decisions of graphs.
 
     Args:
       frames: The roles of each frame.
       joint: Describe them for a joint model, in which `ARG0` and `ARG1` are open too.
+      name_type: Tells people from other named entities, where a word list can.
     """
 
-    def __init__(self, frames: Mapping[str, int], *, joint: bool):
+    def __init__(
+        self, frames: Mapping[str, int], *, joint: bool, name_type: NameType | None = None
+    ):
         self._frames, self._joint = frames, joint
+        self._name_type = name_type or (lambda _: None)
         # How many of the nearest nodes a reference or a pronoun may name, and how many times
         # further away a later node counts than an earlier one.
-        self._candidates = 12 if joint else 10
-        self._ahead = 2.5 if joint else float(MAX_TOKENS)
+        self._reach = (12, 2.5) if joint else (10, float(MAX_TOKENS))
         self._atoms = functools.lru_cache(maxsize=1 << 16)(self._node_atoms)
 
     def _node_atoms(self, concept: str, token: str) -> Row:
@@ -152,151 +135,141 @@ class PlaceholderFinder:
         # The core roles are open too, so these tell a subject from an object or a modifier.
         return atom(REL) + (edge.token == node.start) + 2 * (edge.target.start < node.start)
 
-    def _places(self, root: Node, tokens: Sequence[str]) -> dict[Node, _Place]:
+    def _places(self, root: Node, tokens: Sequence[str]) -> dict[Node, Place]:
         """Every node but those that spell a name, parents first."""
-        places: dict[Node, _Place] = {}
-        pending: list[tuple] = [(root, None, 0, 0, ())]
+        places: dict[Node, Place] = {}
+        pending: list[tuple] = [(root, None, 0, 0, (), None)]
         while pending:
-            node, parent, role, above, path = pending.pop()
+            node, parent, role, above, path, into = pending.pop()
             atoms, path = self._atoms(node.concept, tokens[node.start]), (*path, node)
-            places[node] = _Place(atoms, parent, role, above, path)
+            name = name_of(node) if node.edges else ()
+            places[node] = Place(atoms, parent, role, above, path, into, name)
             for edge in node.edges[::-1]:
-                if type(edge.target) is Node and not _spells(edge):
-                    pending.append((edge.target, node, self._role(node, edge), atoms[0], path))
+                if type(child := edge.target) is Node and not spells(edge):
+                    pending.append((child, node, self._role(node, edge), atoms[0], path, edge))
         return places
 
     def __call__(
-        self, root: Node, tokens: Sequence[str], *, every_edge: bool = False
+        self,
+        root: Node,
+        tokens: Sequence[str],
+        *,
+        every_edge: bool = False,
+        reopened: Container[Edge] = (),
     ) -> Placeholders:
-        """What is open in a graph. With `every_edge`: its edges, as if recovery made them."""
-        found, places = Placeholders([], [], [], [], [], []), self._places(root, tokens)
-        words = [atom(token.lower()) for token in tokens] + [0]
-        alike: dict[str, list[Node]] = {}
+        """What is open in a graph.
+
+        Args:
+          every_edge: Find only its edges, as if recovery had made them.
+          reopened: Edges whose roles are to be chosen although an entry has given them one.
+        """
+        found, places = Placeholders([], [], [], [], [], [], {}), self._places(root, tokens)
+        words = [*map(str.lower, tokens), ""]
+        atoms = [*map(atom, words)]  # The atom of the empty word, at -1 and at the end, is 0.
+        alike: dict[object, list[Node]] = {}
         queries: list[tuple[Edge | Node, Node, list[Node]]] = []
-        for node in places:
-            name = _name(node) if node.edges else ""
-            (same := alike.setdefault(name.lower() + "/" if name else node.concept, [])).append(
-                node
-            )
+        for node, place in places.items():
+            key = (" ".join(place.name).lower(),) if place.name else node.concept
+            (same := alike.setdefault(key, [])).append(node)
             queries.append((node, node, same))
             if node.concept == NAMED:
                 found.names.append(node)
-                found.name_rows.append(self._name_row(node, name, places, words))
+                found.name_rows.append(self._name_row(node, places, words))
             for edge in node.edges:
-                target = edge.target
+                target, role = edge.target, edge.role
+                if type(target) is Reference:
+                    if target.node is None:
+                        queries.append((edge, node, same))
+                    elif target.node not in places:  # It names an argument that is missing.
+                        continue
                 if every_edge:
-                    is_asked = target in places and target.start != node.start
+                    is_asked = target in places and target.start != node.start and role != SUCH_THAT
                     asked = Edge(ANY_ROLE, target) if is_asked else None
+                elif role in ROLE_KINDS:
+                    asked = edge
+                elif edge in reopened:
+                    asked = Edge(REL_OF if is_inverse(role) else REL, target, edge.token)
                 else:
-                    asked = edge if edge.role in _KINDS else None
+                    continue
                 if asked is not None:
                     found.edges.append((node, edge))
-                    found.edge_rows.append(self._edge_row(node, asked, places, words))
-                if type(target) is not Node and type(target) is not str:
-                    queries.append((edge, node, same))
+                    found.edge_rows.append(self._edge_row(node, asked, places, words, atoms))
+        antecedents = None
         for query, node, same in () if every_edge else queries:
-            may_repeat = len(same) > 1 and node.concept != SENTENCES
+            may_repeat = same[0] is not same[-1] and node.concept != SENTENCES
             if query is not node or may_repeat or node.concept in _PRONOUNS:
-                self._add_link(found, query, node, same, places)
+                antecedents = antecedents or Antecedents(
+                    places, words[:-1], *self._reach, self._name_type
+                )
+                if options := antecedents.options(query, node, same):
+                    found.links.append((query, options))
+                    found.link_rows.extend(antecedents.rows(query, node, options))
+        if antecedents and found.links:
+            found.traits.update(antecedents.traits)
         return found
 
-    def _name_row(self, node: Node, name: str, places: dict[Node, _Place], words: list[int]) -> Row:
-        place, parts = places[node], name.lower().split(" ")
+    def _name_row(self, node: Node, places: dict[Node, Place], words: list[str]) -> Row:
+        place, before = places[node], words[node.start - 1]
+        name = " ".join(place.name)
+        parts = name.lower().split(" ")
         texts = name.lower(), parts[0], parts[-1], word_shape(name), parts[0][:3], parts[-1][-3:]
-        context = *map(atom, texts), words[node.start - 1], words[node.end], place.role
+        context = *map(atom, (*texts, before, words[node.end])), place.role
         above = place.parent or node
+        known = (
+            name_traits(parts, "", before).kind,
+            " ".join(english.analyze(parts[-1]).classes) + f" {min(len(parts), 3)}",
+            str(any(word[:1].isalpha() and word[-1].isdigit() for word in words)),  # As in "p53".
+        )
         tokens = node.start, node.end - 1, above.start
-        return context + place.atoms + places[above].atoms + (Kind.TYPE, *tokens)
+        return (*context, *place.atoms, *places[above].atoms, *map(atom, known), Kind.TYPE, *tokens)
 
     def _edge_row(
-        self, node: Node, edge: Edge, places: dict[Node, _Place], words: list[int]
+        self, node: Node, edge: Edge, places: dict[Node, Place], words: list[str], atoms: list[int]
     ) -> Row:
-        target, token, start, place = edge.target, edge.token, node.start, places[node]
-        if type(target) is Node:
+        target, token, start, place = far_end(edge), edge.token, node.start, places[node]
+        if target is not None:
             child, has = places[target].atoms, _core_roles(target)
             first = at = target.start
             for below in target.edges:
                 if type(below.target) is Node and below.target.start < first:
                     first = below.target.start
         else:
-            name = _constant_atom(target if type(target) is str else None)
-            child, first, at, has = (name, words[token], name, 0, 0), token, token, 0
+            name = _constant_atom(edge.target if type(edge.target) is str else None)
+            child, first, at, has = (name, atoms[token], name, 0, 0), token, token, 0
         maker = 0 if token < 0 else 1 if token == start else 2 if token == at else 3
+        role, own = atom(edge.role), 0 if edge.role == ANY_ROLE else _core_roles(node)
+        side, before, after = max(-2, min(2, at - start)), atoms[first - 1], atoms[at + 1]
+        marker = token if maker == 3 else max(first - 1, 0)
+        preposition = words[token] if maker == 3 else _preposition(words, first, start)
+        voice = ""
+        if edge.role in _SLOTS:
+            # A slot is described from its verb, so that its filler may stand anywhere.
+            side, before, after, voice = 0, atoms[start - 1], atoms[start + 1], _voice(words, start)
+            if maker != 3 and (type(edge.target) is not Node or edge.role == SUBJECT or at < start):
+                is_stranded = edge.role != SUBJECT and words[start + 1] in _MARKERS
+                preposition = words[start + 1] if is_stranded else ""
+                marker = start + 1 if is_stranded else max(start - 1, 0)
+        slot = atom(f"{edge.role} {voice} {preposition}")
         return (
-            atom(edge.role),
+            role,
             maker,
-            words[token] if maker == 3 else 0,
-            max(-2, min(2, at - start)),
-            words[first - 1],
-            words[at + 1],
-            0 if edge.role == ANY_ROLE else _core_roles(node),
+            atoms[token] if maker == 3 else 0,
+            side,
+            before,
+            after,
+            own,
             has,
             place.role,
             *place.atoms,
             *child,
-            _KINDS[edge.role],
+            slot,
+            slot ^ place.atoms[0],
+            slot ^ place.atoms[2] ^ own << 8,
+            ROLE_KINDS[edge.role],
             start,
             at if at >= 0 else start,
-            token if maker == 3 else max(first - 1, 0),
+            marker,
         )
-
-    def _add_link(
-        self,
-        found: Placeholders,
-        query: Edge | Node,
-        node: Node,
-        same: list[Node],
-        places: dict[Node, _Place],
-    ) -> None:
-        start, concept, ahead = node.start, node.concept, self._ahead
-        if isinstance(query, Edge):
-            name, options = (
-                query.role,
-                [o for o in places if o is not node and o.concept != SENTENCES],
-            )
-        else:
-            name = concept if concept in _PRONOUNS else ""
-            options = [other for other in same if other.start < start]
-            if name:
-                options += [other for other in places if english.may_name(name, other.concept)]
-        if not options:
-            return
-        options.sort(
-            key=lambda o: start - o.start if o.start <= start else (o.start - start) * ahead
-        )
-        del options[self._candidates :]
-        place, kind = places[node], atom(name)
-        own, ups = (place.role, place.parent_concept, *place.atoms), place.path
-        above = (place.parent or node).start
-        for rank, other in enumerate(options):
-            atoms, _, role, parent_concept, downs = places[other]
-            shared = min(len(ups), len(downs))
-            while ups[shared - 1] is not downs[shared - 1]:
-                shared -= 1
-            up, down = len(ups) - shared, len(downs) - shared
-            found.link_rows.append(
-                (
-                    kind,
-                    4 * (up if up < 4 else 4) + (down if down < 3 else 3),
-                    _SIGNED[other.start - start],
-                    rank if rank < 4 else 4,
-                    other.concept == concept,
-                    role,
-                    parent_concept,
-                    *own,
-                    *atoms,
-                    0,
-                    start,
-                    other.start,
-                    above,
-                )
-            )
-        if query is node:
-            options.append(node)
-            found.link_rows.append(
-                (kind, -1, 0, -1, 2, 0, 0, *own, *_NO_NODE, 0, start, start, above)
-            )
-        found.links.append((query, options))
 
 
 @functools.lru_cache(maxsize=1 << 12)

@@ -96,8 +96,9 @@ class AmrTuner(Tuner):
     def training_set(self, pairs: Sequence[Any], texts: Sequence[str], folder: Path) -> TrainingSet:
         data = super().training_set(pairs, texts, folder)
         if self.is_joint:
-            both = zip(self.stage.network.decider.labels, self.write_targets.labels(), strict=True)  # type: ignore[union-attr]
-            labels = Labels(*([*dict.fromkeys([*old, *new])] for old, new in both))
+            old, new = self.stage.network.decider.labels, self.write_targets.labels()  # type: ignore[union-attr]
+            roles, types = ([*dict.fromkeys([*old[n], *new[n]])] for n in range(2))
+            labels = old._replace(roles=roles, types=types)
             return data._replace(labels=labels._asdict())
         options: Any = self.table.frames, self.config.stage_two, 0, self.stage.stage_two
         files = train_stage_two(self.graphs, *options).files()
@@ -118,7 +119,7 @@ class AmrTuner(Tuner):
         if not self.is_joint:
             return {}
         old, new = (
-            [None, *((kind, name) for kind, names in enumerate(labels) for name in names)]
+            [None, *((kind, name) for kind, names in enumerate(labels[:2]) for name in names)]
             for labels in (self.stage.network.decider.labels, Labels(**data.labels))  # type: ignore[union-attr]
         )
         return grown_outputs(arrays, "decider.output", source_rows(old, new))

@@ -9,7 +9,7 @@ from ccg.amr.graph import Node
 from ccg.amr.resolution import Resolution
 from ccg.search.cky import loglinear
 from models.amr.loglinear_stage_two import LogLinearStageTwo
-from models.amr.placeholders import as_rows
+from models.amr.places import as_rows
 from models.amr.stage_two import normalize_groups
 from training.amr.stage_two_loss import right_options
 from training.core.loop import progress

@@ -1,6 +1,6 @@
 """What a joint model's stage two should decide for each training graph, and its loss.
 
-A sentence's targets are an array [R, WIDTH + 2]. Each row is a row of `models.amr.placeholders`,
+A sentence's targets are an array [R, WIDTH + 2]. Each row is a row of `models.amr.places`,
 then the hash of its right label, then 1 if it is the first row of its placeholder. A reference has
 a row for each candidate node, whose label is `RIGHT` or `WRONG`.
 """
@@ -13,20 +13,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from ccg.amr.graph import Edge, Node
-from ccg.amr.logical_form import REL, REL_OF
 from ccg.amr.resolution import Resolution
 from ccg.search.cky.loglinear import atom
 from models.amr.neural_stage_two import Labels, StageTwoNetwork
-from models.amr.placeholders import (
-    KIND,
-    TOKENS,
-    WIDTH,
-    Kind,
-    PlaceholderFinder,
-    Placeholders,
-    Row,
-    as_rows,
-)
+from models.amr.placeholders import ROLE_KINDS, PlaceholderFinder, Placeholders
+from models.amr.places import ATOMS, KIND, TOKENS, WIDTH, Kind, Row, as_rows
 from training.shift_reduce.examples import NO_TARGETS
 
 LABEL, OPENS = WIDTH, WIDTH + 1
@@ -38,7 +29,11 @@ def right_options(asked: Placeholders, resolution: Resolution) -> Iterator[tuple
     """For each link that has a right option, its rows and which are: any mention of the entity."""
 
     def entity(node: Node | None) -> Node | None:
-        return node and resolution.mentions.get(node, node)
+        seen = set()  # A parser's own resolution may link a mention to another mention.
+        while node in resolution.mentions and node not in seen:
+            seen.add(node)
+            node = resolution.mentions[node]
+        return node
 
     first = 0
     for query, options in asked.links:
@@ -59,12 +54,13 @@ class TargetWriter:
 
     def __call__(self, root: Node, tokens: Sequence[str], resolution: Resolution) -> np.ndarray:
         asked, every = self.find(root, tokens), self.find(root, tokens, every_edge=True)
-        types = [(r, resolution.types.get(n)) for n, r in zip(*asked[4:], strict=True)]
+        names = zip(asked.names, asked.name_rows, strict=True)
+        types = [(row, resolution.types.get(node)) for node, row in names]
         edges = zip(asked.edges + every.edges, asked.edge_rows + every.edge_rows, strict=True)
         roles = [(row, resolution.roles.get(edge, edge.role)) for (_, edge), row in edges]
         found: list[tuple[Row, int, bool]] = []
         for counts, pairs in (self.types, types), (self.roles, roles):
-            known = [(row, label) for row, label in pairs if label and label not in (REL, REL_OF)]
+            known = [(row, label) for row, label in pairs if label and label not in ROLE_KINDS]
             counts.update(label for _, label in known)
             found += [(row, atom(label), True) for row, label in known]
         for rows, right in right_options(asked, resolution):
@@ -77,7 +73,13 @@ class TargetWriter:
     def labels(self) -> Labels:
         """Those seen twice, and one of each kind whatever was seen."""
         roles, types = ({k for k, n in c.items() if n > 1} for c in (self.roles, self.types))
-        return Labels(sorted(roles | {"mod", "ARG1-of"}), sorted(types | {"thing"}))
+        return Labels(sorted(roles | {"mod", "ARG1-of"}), sorted(types | {"thing"}), ATOMS)
+
+
+def _widened(targets: np.ndarray) -> np.ndarray:
+    """Targets that an earlier release cached, with zeros for the atoms that it lacked."""
+    missing = WIDTH + 2 - targets.shape[1]
+    return np.insert(targets, [ATOMS - missing] * missing, 0, axis=1) if missing else targets
 
 
 class TargetLoss:
@@ -92,7 +94,7 @@ class TargetLoss:
         rows[:, LABEL], rows[:, OPENS] = WRONG, 1
         is_token = np.zeros(WIDTH + 2, np.int32)
         is_token[TOKENS] = 1
-        parts = [own + origin * is_token for own, origin in targets if len(own)]
+        parts = [_widened(own) + origin * is_token for own, origin in targets if len(own)]
         found = np.vstack([rows[:0], *parts])[: len(rows)]
         first = 1
         for is_own, names in (
