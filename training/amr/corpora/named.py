@@ -15,6 +15,8 @@ from ml_collections import ConfigDict
 from ccg.errors import CcgError, FormatError
 from ccg.formats.penman import AmrExample, iter_amr, parse_amr
 from ccg.textio import read_lines
+from training.amr.corpora import guidelines
+from training.amr.corpora.sources import pinned
 from training.core.downloads import Download, fetch, find_local, github
 
 SAMPLE = Path(__file__).with_name("sample.amr")
@@ -189,12 +191,34 @@ def _open() -> Corpus:
     return Corpus(train, dev | {"bio": read_pairs(fetch(BIO_DEV))}, test)
 
 
+def _guidelines() -> Corpus:
+    train, dev = guidelines.read_split()
+    distinct = {plain(example.text): example for graph in dev for example in graph}
+    unseen = (graph for graph in train if all(plain(e.text) not in distinct for e in graph))
+    return Corpus([*itertools.chain(*unseen)], {"guidelines": [*distinct.values()]}, [])
+
+
+def _all() -> Corpus:
+    """`open`, ISI's examples and the SCOUT dialogues. Of the last two, each sentence comes once."""
+    (train, dev, test), isi = _open(), _guidelines()
+    in_guidelines = isi.held_out()
+    corpus = Corpus([e for e in train if plain(e.text) not in in_guidelines], dev | isi.dev, test)
+    scout = read_pairs(fetch(*pinned("amr/Standard-AMR-all")))
+    new, known = {plain(e.text): e for e in (*scout, *isi.train)}, corpus.held_out()
+    corpus.train.extend(example for key, example in new.items() if key not in known)
+    return corpus
+
+
 CORPORA: dict[str, Callable[[], Corpus]] = {
     "sample": _sample,
     "little_prince": _little_prince,
     "bio": _bio,
     "open": _open,
+    "guidelines": _guidelines,
+    "all": _all,
 }
+# These are trained on in the conventions of AMR 3. Any other corpus keeps its own, as its dev does.
+IN_AMR_3 = frozenset(CORPORA) - {"sample", "bio"}
 
 
 def _read_all(patterns: str) -> list[AmrExample]:
