@@ -1,19 +1,22 @@
 """The neural shift-reduce CCG parser for AMR.
 
 `--config=configs/sr_amr.py:CORPUS,PRESET`. The corpus is `sample` (the default), `little_prince`,
-`bio` or `open`; for your own files or an LDC release, add `--config.corpus=PATH`. The presets:
+`bio`, `guidelines`, `open` or `all`; for your own files or an LDC release, add
+`--config.corpus=PATH`. The presets:
 
   paper    The architecture and hyperparameters of Misra and Artzi (2016).
   joint    One network for both stages, with no teacher.
   encoder  A joint model on RoBERTa-base, which is downloaded. The most accurate.
   silver   A joint model that first learns from public silver graphs. It combines with `encoder`.
-  large    The bundled `amr-large`. Like `small`, it trains on `open` unless a corpus is named.
+  teacher  `encoder`, with all the public silver graphs and generated ones. It labels text for
+           the next two. All three train on the corpus `all` unless another is named.
+  large    The bundled `amr-large`.
   small    The bundled `amr`, distilled from `amr-large`.
 """
 
 from ml_collections import ConfigDict
 
-CORPORA = ("sample", "little_prince", "bio", "open")
+CORPORA = ("sample", "little_prince", "bio", "guidelines", "open", "all")
 
 
 def _defaults() -> ConfigDict:
@@ -59,11 +62,20 @@ def _defaults() -> ConfigDict:
     config.joint = joint = ConfigDict()
     joint.enabled = False
     joint.min_count = 3  # Rarer unanchored nodes, and rarer silver templates, are left out.
-    joint.silver = ""  # Graphs from a parser: `sts` for the public ones, or PENMAN files.
-    joint.distil_from = ""  # A joint model whose derivations of `text` are more silver data.
-    joint.text = ""  # `public` for the training text of EWT and the PMB, or a sentence a line.
+    # Graphs from a parser, separated by commas: PENMAN files, `all` the public corpora, or any of
+    # sts, para, sick, speeches, fallacies, arguments, events, pairs and relatives.
+    joint.silver = ""
+    # Joint models, separated by commas. Their ensemble's derivations of `text` are more silver
+    # data, and replace the silver graphs that had a fault or have no exact derivation.
+    joint.distil_from = ""
+    joint.distil_beam = 0  # The beam that they search with; 0 for their own.
+    # Separated by commas: files of a sentence a line, or `public` for EWT's and the PMB's train.
+    joint.text = ""
     joint.silver_epochs = 0  # The first epochs, which add silver sentences to the gold ones.
     joint.silver_passes = 1  # How often each silver sentence comes in them.
+    joint.silver_kept = 0  # Silver sentences in each of the later epochs.
+    joint.generated = 0  # Sentences of rare constructions to generate, with their graphs.
+    joint.generated_each = 1000  # How many of them each epoch takes, in rotation.
 
     config.network = network = ConfigDict()
     network.encoder = encoder = ConfigDict()  # See `models.layers.encoder.EncoderConfig`.
@@ -80,6 +92,9 @@ def _defaults() -> ConfigDict:
     encoder.adapted_layers = 4  # How many of those, from the top, learn through adapters.
     encoder.adapter_rank = 16
     encoder.pretrained_size = 256  # The size that its vectors are narrowed to.
+    # A trained model with the same encoder, whose weights the network starts with where they fit.
+    # Unlike `init_from`, the run has its own lexicon and settings.
+    network.start_from = ""
     network.min_count = 2  # A rarer word has no embedding.
     network.span_ends = False  # Show the lexical scorer a lexeme's last token too.
     network.arc_size = 96  # In a joint model, the vectors that score attachments between words.
@@ -239,18 +254,27 @@ def _silver(config: ConfigDict) -> None:
     config.joint.update(silver="sts", silver_epochs=8, silver_passes=2)
 
 
-def _large(config: ConfigDict) -> None:
+def _all_data(config: ConfigDict) -> None:
+    config.joint.update(silver="all", silver_kept=1000, generated=12000, generated_each=1500)
+
+
+def _teacher(config: ConfigDict) -> None:
     _encoder(config)
-    _silver(config)
+    _all_data(config)
     config.network.encoder.update(
         revision="e2da8e2f811d1448a5b465c236feacd80ffbac7b", adapted_layers=5
     )
-    config.joint.silver_epochs = 14
-    config.training.update(epochs=22, evaluate_every=11)
+    config.joint.update(silver_epochs=10, silver_passes=1)
+    config.training.update(epochs=16, evaluate_every=4)
+
+
+def _large(config: ConfigDict) -> None:
+    _teacher(config)
 
 
 def _small(config: ConfigDict) -> None:
     _silver(config)
+    _all_data(config)
     config.joint.update(distil_from="amr-large", text="public", silver_epochs=22, silver_passes=4)
     config.network.update(window=2, min_count=3, template_size=96, lexeme_size=32)
     config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
@@ -264,6 +288,7 @@ PRESETS = {
     "joint": _joint,
     "encoder": _encoder,
     "silver": _silver,
+    "teacher": _teacher,
     "large": _large,
     "small": _small,
 }
@@ -278,9 +303,9 @@ def get_config(spec: str = "") -> ConfigDict:
             raise ValueError(
                 f"unknown name {name!r}; choose from {', '.join([*CORPORA, *PRESETS])}"
             )
-    usual = "open" if {"large", "small"} & {*names} else "sample"
+    usual = "all" if {"teacher", "large", "small"} & {*names} else "sample"
     config.corpus = [usual, *(name for name in names if name in CORPORA)][-1]
-    if config.corpus in ("sample", "open"):
+    if config.corpus in ("sample", "open", "all"):
         config.training.epochs = 20
     for name, apply in PRESETS.items():
         if name in names:

@@ -19,12 +19,14 @@ from training.fine_tuning import settings as fine_tuning
 _LIMITS: Limits = {
     **dict.fromkeys(
         """induction.alignment_iterations induction.folds joint.min_count joint.silver_passes
+        joint.generated_each
         network.encoder.pretrained_layers network.min_count network.hidden_size network.output_size
         teacher.beam teacher.gold_beam teacher.entries teacher.max_trees training.batch_tokens
         training.evaluate_every tagger.epochs tagger.batch_rows train.batch_tokens
         train.max_forest fine_tuning.count_weight""".split(),  # noqa: SIM905
         POSITIVE,
     ),
+    **dict.fromkeys(("joint.generated", "joint.silver_kept", "joint.distil_beam"), NOT_NEGATIVE),
     "training.inexact": ["nearest", "partial", "drop"],
     "training.averaging": (0, 1),
     "grammar.rules": ["treebank", "paper"],
@@ -48,7 +50,9 @@ def _conflicts(config: ConfigDict) -> Iterator[str]:
         joint, network = config.joint, config.network
         if (joint.silver or joint.distil_from) and not joint.enabled:
             yield "only a joint model learns from silver data: set --config.joint.enabled"
-        if joint.distil_from and not joint.text:
+        if joint.generated and not joint.enabled:
+            yield "only a joint model learns from generated data: set --config.joint.enabled"
+        if joint.distil_from and not (joint.text or joint.silver):
             yield "joint.distil_from needs joint.text: `public`, or a file of sentences"
         if (joint.silver or joint.distil_from) and not joint.silver_epochs:
             yield "silver data would not be used: set joint.silver_epochs"
@@ -76,7 +80,7 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
         yield (
             "teacher. joint.silver joint.distil_from joint.text induction.word_lists embeddings "
             "training.inexact training.partial_reward training.syntax_filter jackknife. train. "
-            "global_model.",
+            "global_model. joint.generated joint.distil_beam",
             "in fine-tuning",
         )
         if "tagger" in config and not (config.tagger.attention_size and config.tagger.pos_weight):
@@ -97,9 +101,11 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
             yield "search.entry_weight search.arc_weight", "outside a joint model"
         if not config.get("joint.distil_from"):
             yield (
-                "joint.text" + " joint.silver_" * (not config.get("joint.silver")),
+                "joint.text joint.distil_beam" + " joint.silver_" * (not config.get("joint.silver")),
                 "with no such data",
             )
+        if not config.get("joint.generated"):
+            yield "joint.generated_each", "with no such data"
         if not encoder.pretrained:
             yield f"{at}.revision {at}.pretrained_ {at}.adapt", f"without {at}.pretrained"
         if not encoder.layers:

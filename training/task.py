@@ -98,6 +98,10 @@ class TrainableTask(Task):
     def load_corpus(self, config: ConfigDict) -> Corpus:
         """The corpus that the config names."""
 
+    def repaired(self, pairs: Sequence[Any], config: ConfigDict) -> Sequence[Any]:
+        """The training pairs as they are learnt from, if a task mends faults in its corpora."""
+        return pairs
+
     @abc.abstractmethod
     def induce(self, pairs: Sequence[Any], config: ConfigDict) -> list[Example]:
         """The training pairs with their correct derivations. A pair with none may be left out."""
@@ -114,7 +118,7 @@ class TrainableTask(Task):
 
     def teach(self, corpus: Corpus, config: ConfigDict, workdir: Workdir, folder: Path) -> None:
         """Writes the teacher, and the `TrainingSet` of its best correct trees, into `folder`."""
-        examples = self.induce(corpus.train, config)
+        examples = self.induce(self.repaired(corpus.train, config), config)
         inventory = build_inventory(self, examples)
         examples, teacher = searchable(examples, inventory), Teacher(inventory, config)
         sentences = propose_held_out(examples, inventory, config.induction.folds)

@@ -46,6 +46,7 @@ class Pretrained:
     Attributes:
       upper: The layers that the adapters change.
       revision: The hub's commit, or "" for a folder.
+      identity: JSON that is equal for two encoders only if their lower layers are the same.
     """
 
     def __init__(self, config: EncoderConfig, folder: Path | None = None):
@@ -60,6 +61,8 @@ class Pretrained:
         self._pieces = Pieces(self._files[1])
         if not 0 <= (lower := len(layers) - config.adapted_layers) <= len(layers):
             raise CcgError(f"adapted_layers must be from 0 to {len(layers)} with {name}")
+        stamps = [(str(f.resolve()), f.stat().st_mtime_ns) for f in self._files]
+        self.identity = [self.revision or stamps, lower]
         size = inputs["pieces"].shape[1]
         self._inputs = replicate(jax.device_put(inputs))
         self._lower = replicate(Frozen(self._config, size, layers[:lower]))

@@ -1,9 +1,10 @@
-"""A joint model's training data: the induced derivations of gold and silver graphs.
+"""A joint model's training data: the induced derivations of gold, generated and silver graphs.
 
-It has no teacher. Its network also learns arcs, and stage two's choices, from the same trees.
+It has no CKY teacher. Its network also learns arcs, and stage two's choices, from the same trees.
 """
 
-from collections.abc import Sequence
+import collections
+from collections.abc import Iterator, Sequence
 
 from ml_collections import ConfigDict
 
@@ -18,15 +19,31 @@ from models.amr.neural_stage_two import Labels
 from models.amr.parser import joint_heads, with_own_stage_two
 from training.amr import distillation
 from training.amr.alignment.oracle import gold_resolution
-from training.amr.corpora.named import Corpus, load_silver
+from training.amr.corpora.named import IN_AMR_3, Corpus, plain
+from training.amr.corpora.repair import Repairer
+from training.amr.corpora.silver import (
+    Cleaner,
+    Silver,
+    load_silver,
+    public_held_out,
+    silver_digest,
+)
 from training.amr.induction.derive import Derived, derive
 from training.amr.migrations import load_training_set
 from training.amr.stage_two_loss import TargetLoss, TargetWriter
 from training.core.loop import report
 from training.core.workdir import Workdir, digest
-from training.shift_reduce.examples import Example, TrainingSet, build_inventory, searchable
+from training.shift_reduce.examples import (
+    Example,
+    Interner,
+    TrainingSet,
+    build_inventory,
+    searchable,
+)
 from training.shift_reduce.updates import Extras
 from training.task import Supervision
+
+SHARD = 50_000  # The most silver graphs that are aligned together, which bounds the memory.
 
 
 def resolved_graph(derived: Derived) -> tuple[Node, Resolution] | None:
@@ -43,57 +60,127 @@ def resolved_graph(derived: Derived) -> tuple[Node, Resolution] | None:
 
 def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
     """The example of an induced derivation, if it has a `resolved_graph`."""
-    if (found := resolved_graph(derived)) is None:
+    if not derived.steps or (found := resolved_graph(derived)) is None:
         return None
     example, (root, resolution) = derived.as_example(), found
     return example._replace(targets=write_targets(root, example.sentence.tokens, resolution))
 
 
+def _generate(task: AmrTask, config: ConfigDict, held_out: set[str]) -> list[AmrExample]:
+    if not config.joint.generated:
+        return []
+    from training.amr.generation import generate
+
+    made = generate(config.joint.generated, 0, task.word_table)
+    unseen = [example for example in made if plain(example.text) not in held_out]
+    return Repairer(task.word_table.frames).gold(unseen, to_amr_3=False)
+
+
+class _Inducer:
+    """Derives the graphs of all three kinds, and keeps only the trees.
+
+    Attributes:
+      examples: Those of gold graphs, of generated ones, and of silver ones that had no fault.
+      doubtful: The other silver sentences, each with its example if it has one at all.
+    """
+
+    def __init__(self, task: AmrTask, config: ConfigDict):
+        self.task, self.config = task, config
+        self.write_targets, self.intern = TargetWriter(task.word_table.frames), Interner()
+        self.examples: list[Example] = []
+        self.doubtful: dict[str, Example | None] = {}
+        self.counts = collections.Counter[str]()
+
+    def _derive(self, pairs: Sequence[AmrExample]) -> Iterator[Derived]:
+        """Each pair's derivation, which is freed once it has been read."""
+        least, iterations = self.config.joint.min_count, self.config.induction.alignment_iterations
+        derived = derive(pairs, self.task.word_table, iterations, min_count=least, joint=True)[::-1]
+        while derived:
+            yield derived.pop()
+
+    def _example(self, derived: Derived, **kind: bool) -> Example | None:
+        example = with_targets(derived, self.write_targets)
+        return example and self.intern(example._replace(**kind))
+
+    def add(
+        self, gold: Sequence[AmrExample], generated: Sequence[AmrExample], silver: Sequence[Silver]
+    ) -> None:
+        """Aligns each shard of the silver graphs with the gold ones, and the first with all."""
+        clean, shards = Cleaner(self.task.word_table.frames), -(-len(silver) // SHARD) or 1
+        for shard in range(shards):
+            cleaned = [*map(clean, silver[shard::shards])]
+            self.doubtful |= {one.text: None for one in cleaned if not one.example}
+            kept = [one for one in cleaned if one.example]
+            self.counts.update(dropped=len(cleaned) - len(kept))
+            sure = [*gold] if shard else [*gold, *generated]
+            derived = self._derive(sure + [one.example for one in kept if one.example])
+            for number, one in zip(range(len(sure)), derived, strict=False):
+                if not shard and (example := self._example(one, generated=number >= len(gold))):
+                    self.examples.append(example)
+            for (text, _, was_repaired), one in zip(kept, derived, strict=True):
+                example = self._example(one, silver=True)
+                is_exact = all(leaf.wrong_head < 0 for leaf in one.leaves)
+                self.counts.update(repaired=was_repaired, underived=not example)
+                if example and is_exact and not was_repaired:
+                    self.examples.append(example)
+                else:
+                    self.doubtful[text] = example
+
+    def distil(self, texts: Sequence[str]) -> None:
+        """Adds the teacher's derivations of `texts`, and puts them in place of doubtful ones."""
+        joint, asked = self.config.joint, [*texts, *filter(distillation.fits, self.doubtful)]
+        found = distillation.label(joint.distil_from, asked, self.write_targets, joint.distil_beam)
+        for text, example in found:
+            is_doubtful = text in self.doubtful
+            self.counts.update(relabelled=is_doubtful, distilled=not is_doubtful)
+            self.doubtful.pop(text, None)
+            self.examples.append(self.intern(example))
+
+
 def _induce(
-    task: AmrTask,
-    gold: Sequence[AmrExample],
-    silver: Sequence[AmrExample],
-    texts: Sequence[str],
-    config: ConfigDict,
+    task: AmrTask, corpus: Corpus, silver: Sequence[Silver], texts: list[str], config: ConfigDict
 ) -> TrainingSet:
-    least, iterations = config.joint.min_count, config.induction.alignment_iterations
-    derived = derive([*gold, *silver], task.word_table, iterations, min_count=least, joint=True)
-    write_targets = TargetWriter(task.word_table.frames)
-    examples = [
-        example._replace(silver=number >= len(gold))
-        for number, one in enumerate(derived)
-        if one.steps and (example := with_targets(one, write_targets))
-    ]
-    if texts:
-        examples += distillation.label(config.joint.distil_from, texts, write_targets)
-    inventory = build_inventory(task, examples, least)
+    held_out, inducer = corpus.held_out(), _Inducer(task, config)
+    if config.corpus in IN_AMR_3 or any(one.corpus for one in silver):
+        held_out |= public_held_out() if silver or texts or config.joint.generated else set()
+    silver = [one for one in silver if plain(one.text) not in held_out]
+    gold = Repairer(task.word_table.frames).gold(corpus.train, to_amr_3=config.corpus in IN_AMR_3)
+    inducer.add(gold, _generate(task, config, held_out), silver)
+    if config.joint.distil_from:
+        held_out |= {plain(one.text) for one in silver}
+        inducer.distil([text for text in texts if plain(text) not in held_out])
+    examples = inducer.examples + [example for example in inducer.doubtful.values() if example]
+    inventory = build_inventory(task, examples, config.joint.min_count)
     examples = searchable(examples, inventory)
-    others = sum(example.silver for example in examples)
+    others, made = sum(e.silver for e in examples), sum(e.generated for e in examples)
+    if counts := ", ".join(f"{count} {name}" for name, count in (+inducer.counts).items()):
+        report(f"silver: {len(silver)} graphs; {counts}")
     report(
-        f"induction: {len(examples) - others} gold and {others} silver derivations, "
-        f"{len(inventory.lexicon)} entries, {len(inventory.templates)} templates"
+        f"induction: {len(examples) - others - made} gold, {made} generated and {others} silver "
+        f"derivations, {len(inventory.lexicon)} entries, {len(inventory.templates)} templates"
     )
-    return TrainingSet(inventory, examples, write_targets.labels()._asdict())
+    return TrainingSet(inventory, examples, inducer.write_targets.labels()._asdict())
 
 
 def supervise(task: AmrTask, corpus: Corpus, config: ConfigDict, workdir: Workdir) -> Supervision:
     """The trees for these settings, induced unless they are cached."""
     joint = config.joint
-    silver = load_silver(joint.silver, corpus) if joint.silver else []
-    texts = distillation.load_text(joint.text, corpus) if joint.distil_from else []
+    teacher = joint.distil_from and distillation.fingerprint(joint.distil_from)
+    silver = load_silver(joint.silver, corpus)
+    texts = distillation.load_text(joint.text, corpus) if teacher else []
     settings = {
         "corpus": corpus.digest(),
-        "silver": Corpus(silver, {}, []).digest(),
-        "distilled": texts and [digest(texts), distillation.fingerprint(joint.distil_from)],
+        "silver": silver_digest(silver),
+        "distilled": [digest(texts), teacher] if teacher else [],
         "induction": config.induction,
         "min_count": joint.min_count,
         "sample": config.corpus == "sample",
     }
+    # A run of format 2 finds its stage by a hash of the settings above, so these only add to them.
+    settings |= {name: joint[name] for name in ("generated", "distil_beam") if joint[name]}
     workdir.pin("silver", {"digest": settings["silver"], "text": digest(texts)})
     folder = workdir.stage(
-        "derivations",
-        settings,
-        lambda at: _induce(task, corpus.train, silver, texts, config).save(at),
+        "derivations", settings, lambda at: _induce(task, corpus, silver, texts, config).save(at)
     )
     data = load_training_set(folder, task, corpus)
     extras = Extras(joint_heads(config, data.labels), TargetLoss(Labels(**data.labels)))

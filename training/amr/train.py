@@ -6,11 +6,13 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from ccg.amr.proposals import WordTable
 from ccg.amr.task import AmrTask
 from ccg.formats.penman import AmrExample
 from models.amr.parser import AmrParser
 from training.amr import joint, with_teacher
-from training.amr.corpora.named import load_corpus
+from training.amr.corpora.named import CORPORA, IN_AMR_3, Corpus, load_corpus
+from training.amr.corpora.repair import Repairer, frames_used
 from training.amr.corpora.word_lists import word_table_for
 from training.amr.fine_tuning import AmrTuner
 from training.amr.induction.derive import derive
@@ -24,11 +26,25 @@ class TrainableAmr(AmrTask, TrainableTask):
     metric = "smatch"
     parser_type = AmrParser
     tuner_type = AmrTuner
-    load_corpus = staticmethod(load_corpus)
+
+    def __init__(self, word_table: WordTable):
+        self._frames = dict(word_table.frames)  # A copy, as `load_corpus` may add to it.
+        super().__init__(word_table._replace(frames=self._frames))
 
     @classmethod
     def for_config(cls, config: ConfigDict) -> "TrainableAmr":
         return cls(word_table_for(config))
+
+    def load_corpus(self, config: ConfigDict) -> Corpus:
+        """The corpus as it is written. A user's own adds its frames and their roles to the task."""
+        corpus = load_corpus(config)
+        if config.corpus not in CORPORA and self._frames:
+            for frame, roles in frames_used(corpus.train).items():
+                self._frames[frame] = self._frames.get(frame, 0) | roles
+        return corpus
+
+    def repaired(self, pairs: Sequence[AmrExample], config: ConfigDict) -> list[AmrExample]:
+        return Repairer(self._frames).gold(pairs, to_amr_3=config.corpus in IN_AMR_3)
 
     def induce(self, pairs: Sequence[AmrExample], config: ConfigDict) -> list[Example]:
         derived = derive(pairs, self.word_table, config.induction.alignment_iterations)
@@ -42,6 +58,7 @@ class TrainableAmr(AmrTask, TrainableTask):
         return super().teacher_settings(corpus, config) | own
 
     def teach(self, corpus: Any, config: ConfigDict, workdir: Workdir, folder: Path) -> None:
+        corpus = corpus._replace(train=self.repaired(corpus.train, config))
         with_teacher.teach(self, corpus, config, workdir, folder)
 
     def supervise(self, corpus: Any, config: ConfigDict, workdir: Workdir) -> Supervision:

@@ -4,8 +4,8 @@ A sentence has many correct trees, and no one says which to learn. So each epoch
 sentence, the correct tree that the network now scores highest, and raises the probability of that
 tree's actions. Every second epoch learns from partial derivations instead, if there are any.
 
-Beyond the paper, an epoch may swap subtrees between its trees, and the first epochs may each add a
-part of the silver examples.
+Beyond the paper, an epoch may swap subtrees between its trees, and may add the next part of the
+silver examples and of the generated ones.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,12 +18,12 @@ from ccg.semantics.proposals import Proposed
 from models.layers.encoder import EncoderConfig
 from models.layers.pretrained import Pretrained
 from models.shift_reduce.form_embedding import MeaningGraph
-from models.shift_reduce.parser import ShiftReduce, with_tags, with_vectors
-from training.core.loop import run_epochs
+from models.shift_reduce.parser import ShiftReduce, with_tags
+from training.core.loop import progress, run_epochs
 from training.core.workdir import Workdir
 from training.shift_reduce import partial
 from training.shift_reduce.confgen import Configurations, confgen
-from training.shift_reduce.examples import Example, TrainingSet, propose_held_out
+from training.shift_reduce.examples import Example, TrainingSet, narrowed, propose_held_out
 from training.shift_reduce.recombination import Parsed, recombine
 from training.shift_reduce.updates import (
     Extras,
@@ -33,13 +33,21 @@ from training.shift_reduce.updates import (
     layouts,
     read_vocabulary,
 )
+from training.shift_reduce.vectors import stored_vectors
+from training.shift_reduce.warm_start import WarmStart
+
+
+def _rotation(pool: Sequence[Any], first: int, count: int) -> list[Any]:
+    """A stretch of a shuffled pool, which starts again when each has been taken once."""
+    order = np.random.default_rng(0).permutation(len(pool))
+    return [pool[n] for n in order.take(range(first, first + count), mode="wrap")] if pool else []
 
 
 class Trainer:
     """Trains the shift-reduce network on the trees of a training set, whatever their source.
 
     Attributes:
-      gold, silver: The sentences that have whole trees.
+      gold, silver, generated: The sentences that have whole trees.
       partial: The stacks of partial trees, each as a sentence of its own.
       updater: Holds the network's compiled steps and its first state.
     """
@@ -51,6 +59,8 @@ class Trainer:
         pretrained, self.meanings = self.load_encoder(), None
         if config.network.semantic_size:
             self.meanings = MeaningGraph(grammar, inventory.vocabularies.symbols)
+        is_warm = config.network.get("start_from") and not config.get("init_from")
+        warm = WarmStart(config) if is_warm and not workdir.has_checkpoint else None
         proposed = with_tags(self.propose(examples), extras.tagger)
         whole, stacks = [], list[Parsed]()
         for example, sentence in zip(examples, proposed, strict=True):
@@ -61,14 +71,18 @@ class Trainer:
                     example.pieces, len(sentence.tokens), settings.partial_reward
                 )
                 stacks += partial.synthetic_sentences(sentence, chosen)
-        sentences = iter(with_vectors([s for _, s in whole] + [s for s, _ in stacks], pretrained))
-        self.gold, self.silver = list[Configurations](), list[Configurations]()
-        for example, _ in whole:
-            own = self.confgen(next(sentences), [*map(grammar.actions, example.trees)])
-            (self.silver if example.silver else self.gold).append(
-                own._replace(targets=example.targets)
-            )
-        self.partial = [self.confgen(next(sentences), [grammar.actions(a)]) for _, a in stacks]
+        self.gold, self.silver, self.generated = (list[Configurations]() for _ in range(3))
+        for example, sentence in progress(whole, "decisions"):
+            own = self.confgen(sentence, [*map(grammar.actions, example.trees)])
+            if example.silver or example.generated:  # They are never recombined.
+                bare = sentence._replace(proposals=[])
+                own = Configurations(bare, (), narrowed(own.decisions), [])
+            pool = self.generated if example.generated else self.gold
+            (self.silver if example.silver else pool).append(own._replace(targets=example.targets))
+        self.partial = [self.confgen(sentence, [grammar.actions(a)]) for sentence, a in stacks]
+        del proposed, whole
+        if pretrained:
+            self._add_vectors(pretrained)
         vocabulary = workdir.kept("vocabulary", self.read_vocabulary)
         steps, start = (
             sum(map(self.count_steps, range(settings.epochs))),
@@ -77,6 +91,23 @@ class Trainer:
         self.updater = Updater(
             inventory, vocabulary, config, extras, pretrained, self.meanings, steps, start
         )
+        if warm:
+            self.updater.start_with(warm.weights(self.parser(self.updater.first_state)))
+
+    def _add_vectors(self, pretrained: Pretrained) -> None:
+        """Gives the frozen layers' vectors to the sentences that some epoch will take."""
+        taken = {id(own) for n in range(self.config.training.epochs) for own in self._generated(n)}
+        pools = self.gold, self.silver, self.partial, self.generated
+        places = [
+            (pool, number)
+            for pool in pools
+            for number, own in enumerate(pool)
+            if pool is not self.generated or id(own) in taken
+        ]
+        tokens = [pool[number].sentence.tokens for pool, number in places]
+        vectors = stored_vectors(tokens, pretrained, self.workdir.cache)
+        for (pool, number), own in zip(places, vectors, strict=True):
+            pool[number] = pool[number]._replace(sentence=pool[number].sentence._replace(vectors=own))
 
     def load_encoder(self) -> Pretrained | None:
         """The pretrained encoder's frozen layers, if the network has any."""
@@ -89,7 +120,8 @@ class Trainer:
 
     def read_vocabulary(self) -> dict[str, Any]:
         """The words and the action features that get weights, as JSON."""
-        return read_vocabulary(self.gold + self.silver, self.partial, self.inventory, self.config)
+        whole = self.gold + self.silver + self.generated
+        return read_vocabulary(whole, self.partial, self.inventory, self.config)
 
     def start(self, vocabulary: dict[str, Any], extras: Extras) -> Start | None:
         """The trained network to go on from, if there is one."""
@@ -97,7 +129,7 @@ class Trainer:
 
     def count_steps(self, epoch: int) -> int:
         """About how many updates an epoch has."""
-        return len(layouts(self.gold + self._silver(epoch), self.config))
+        return len(layouts(self.gold + self._silver(epoch) + self._generated(epoch), self.config))
 
     def confgen(self, sentence: Any, trees: Any) -> Configurations:
         """The decisions of a sentence's trees."""
@@ -122,17 +154,25 @@ class Trainer:
         ]
 
     def examples(self, weights: Any, epoch: int, rng: np.random.Generator) -> list[Configurations]:
-        """What an epoch learns from: one tree of each gold sentence, and any silver ones."""
-        return self.varied(self.gold, self.choose_trees(weights), rng) + self._silver(epoch)
+        """What an epoch learns from: one tree of each gold sentence, and some of the others."""
+        gold = self.varied(self.gold, self.choose_trees(weights), rng)
+        return gold + self._silver(epoch) + self._generated(epoch)
 
     def _silver(self, epoch: int) -> list[Configurations]:
-        """The silver sentences of an epoch. Each is taken once before any is taken again."""
-        if not self.silver or epoch >= (settings := self.config.joint).silver_epochs:
+        """The silver sentences of an epoch: many in the first epochs, then `silver_kept`."""
+        if not self.silver:
             return []
-        order = np.random.default_rng(0).permutation(len(self.silver))
-        size = -(-len(order) * settings.silver_passes // settings.silver_epochs)
-        taken = order.take(range(epoch * size, (epoch + 1) * size), mode="wrap")
-        return [self.silver[number] for number in taken]
+        settings = self.config.joint
+        epochs, kept = settings.silver_epochs, min(settings.silver_kept, len(self.silver))
+        size = epochs and -(-len(self.silver) * settings.silver_passes // epochs)
+        if epoch < epochs:
+            return _rotation(self.silver, epoch * size, size)
+        return _rotation(self.silver, epochs * size + (epoch - epochs) * kept, kept)
+
+    def _generated(self, epoch: int) -> list[Configurations]:
+        """The generated sentences of an epoch."""
+        size = len(self.generated) and min(self.config.joint.generated_each, len(self.generated))
+        return _rotation(self.generated, epoch * size, size)
 
     def epoch(
         self, state: TrainState, number: int, rng: np.random.Generator

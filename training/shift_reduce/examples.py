@@ -8,6 +8,8 @@ import collections
 import contextlib
 import functools
 import json
+import math
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +29,8 @@ from ccg.textio import write_atomically
 
 EXAMPLES, _TARGETS = "examples.json", "targets.safetensors"
 NO_TARGETS = np.zeros((0, 0), np.int32)
+# However often generated sentences use a template, they add about this much to its entries' counts.
+GENERATED_USES = 100
 
 
 class Piece(NamedTuple):
@@ -49,6 +53,7 @@ class Example(NamedTuple):
       pieces: If it is not exact, the correct trees over parts of it.
       silver: Whether a parser labelled it.
       targets: [R, columns] What stage two should decide, if it is part of the network.
+      generated: Whether a program made both the sentence and its meaning.
     """
 
     sentence: Sentence
@@ -57,6 +62,7 @@ class Example(NamedTuple):
     pieces: Sequence[Piece] = ()
     silver: bool = False
     targets: np.ndarray = NO_TARGETS
+    generated: bool = False
 
     def lexemes(self, trees: int | None = None) -> list[tuple[int, Lexeme]]:
         """Each lexeme of its pieces and of its first few `trees`, with its first token."""
@@ -66,6 +72,21 @@ class Example(NamedTuple):
         return list(dict.fromkeys((at + step.start, step.action.lexeme) for at, step in leaves))
 
 
+class Interner:
+    """Makes examples share their equal entries, rules and tokens, which saves most of the memory."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Any, Any] = {}
+
+    def _all(self, items: Iterable[Any]) -> list[Any]:
+        return [self._seen.setdefault((type(item), item), item) for item in items]
+
+    def __call__(self, example: Example) -> Example:
+        text, tokens, offsets = example.sentence
+        sentence = Sentence(text, tuple(map(sys.intern, tokens)), tuple(self._all(offsets)))
+        return example._replace(sentence=sentence, trees=[*map(self._all, example.trees)])
+
+
 def _used(examples: Iterable[Example], kind: type) -> collections.Counter:
     """How often the examples' first trees use each entry or rule. One of later trees counts 1."""
     found = collections.Counter[Any]()
@@ -73,6 +94,41 @@ def _used(examples: Iterable[Example], kind: type) -> collections.Counter:
         for number, tree in enumerate(example.trees):
             found.update([a for a in tree if isinstance(a, kind) and not (number and a in found)])
     return found
+
+
+def _generated_counts(examples: Iterable[Example]) -> collections.Counter[Entry]:
+    """The entries of the generated examples, with counts that do not swamp those of real text.
+
+    A generator repeats its few words in its commonest templates, and each such entry counts once.
+    The entries of a rare template keep their counts, so that the search still tries it.
+    """
+    counts = _used((example for example in examples if example.generated), Entry)
+    uses = collections.Counter[Any]()
+    for entry, count in counts.items():
+        uses[entry.template] += count
+    shares = {template: min(1, GENERATED_USES / total) for template, total in uses.items()}
+    return collections.Counter({e: math.ceil(n * shares[e.template]) for e, n in counts.items()})
+
+
+def _composed(inventory: Inventory, examples: Sequence[Example], min_count: int) -> list[Any]:
+    """The signs that the tables lack, if a sure tree or `min_count` silver trees make them."""
+    grammar, known, made = inventory.grammar, set(inventory.signs), collections.Counter[Any]()
+    for example in examples:
+        for tree in example.trees:
+            if not example.silver or _has_parts(tree, inventory):
+                with contextlib.suppress(FormatError):  # A step that the rules forbid.
+                    signs = dict.fromkeys(sign for sign, _ in grammar.signs(grammar.actions(tree)))
+                    votes = 1 if example.silver else min_count
+                    made.update({sign: votes for sign in signs if sign not in known})
+    return [sign for sign, count in made.items() if count >= min_count]
+
+
+def _has_parts(tree: Sequence[Operation], inventory: Inventory) -> bool:
+    """Whether the inventory has all the templates and unary rules of a tree."""
+    rules, templates = inventory.grammar.unary_rules, inventory.template_ids
+    return all(a in rules for a in tree if isinstance(a, UnaryRule)) and all(
+        a.template in templates for a in tree if isinstance(a, Entry)
+    )
 
 
 def build_inventory(
@@ -85,15 +141,16 @@ def build_inventory(
 ) -> Inventory:
     """The lexicon and the rules that the examples' trees use.
 
-    A template or a rule that only silver trees use must be used `min_count` times, and such a
-    lexeme twice. In fine-tuning they join those of the `base`, and each use counts `weight` times.
+    All that gold and generated trees use is sure to be kept. A template, a rule or a composed sign
+    that only silver trees use must be used `min_count` times, and such a lexeme twice. In
+    fine-tuning they join those of the `base`, and each use counts `weight` times.
     """
-    gold = [example for example in examples if not example.silver]
-    sure, every = _used(gold, Entry), _used(examples, Entry)
-    if not sure:
+    trusted = [example for example in examples if not example.silver]
+    if not (sure := _used(trusted, Entry)):
         raise CcgError("no training sentence has a derivation, so there is nothing to learn from")
+    every = _used((e for e in examples if not e.generated), Entry) + _generated_counts(examples)
     uses, lexemes = _used(examples, UnaryRule), count_lexemes(every)
-    rules = [*_used(gold, UnaryRule), *(rule for rule in uses if uses[rule] >= min_count)]
+    rules = [*_used(trusted, UnaryRule), *(rule for rule in uses if uses[rule] >= min_count)]
     for entry, count in every.items():
         uses[entry.template] += count + min_count * (entry in sure)
     kept = {
@@ -102,12 +159,7 @@ def build_inventory(
         if entry in sure or (lexemes[entry.lexeme] > 1 and uses[entry.template] >= min_count)
     }
     make_fn = functools.partial(base.grown if base else Inventory, task, Lexicon(kept), rules)
-    inventory, made = make_fn(), []
-    for tree in (tree for example in gold for tree in example.trees):
-        with contextlib.suppress(FormatError):  # Induction may need a step that the rules forbid.
-            made += [sign for sign, _ in inventory.grammar.signs(inventory.grammar.actions(tree))]
-    known = set(inventory.signs)
-    composed = [sign for sign in dict.fromkeys(made) if sign not in known]
+    composed = _composed(inventory := make_fn(), examples, min_count)
     return make_fn(composed=composed) if composed else inventory
 
 
@@ -116,11 +168,18 @@ def searchable(examples: Iterable[Example], inventory: Inventory) -> list[Exampl
     grammar = inventory.grammar
 
     def fits(tree: Sequence[Operation]) -> bool:
-        has_rules = all(a in grammar.unary_rules for a in tree if isinstance(a, UnaryRule))
-        return has_rules and inventory.look_up(replay(grammar.actions(tree))) is not None
+        if not _has_parts(tree, inventory):
+            return False
+        return inventory.look_up(replay(grammar.actions(tree))) is not None
 
     kept = (example._replace(trees=[*filter(fits, example.trees)]) for example in examples)
     return [example for example in kept if example.trees]
+
+
+def narrowed(array: np.ndarray) -> np.ndarray:
+    """A copy of some integers, in 16 bits if they all fit."""
+    fits = np.abs(array).max(initial=0) <= np.iinfo(np.int16).max
+    return array.astype(np.int16 if fits else array.dtype)
 
 
 def propose_held_out(
@@ -129,17 +188,19 @@ def propose_held_out(
     """Training sentences' proposals, with the lexemes of their own trees added if missing.
 
     Each sentence is given the lexeme counts of the other folds. With its own counts every right
-    lexeme would look familiar, and a scorer would learn nothing about new words.
+    lexeme would look familiar, and a scorer would learn nothing about new words. The counts of
+    generated sentences are in every fold. The fields of silver ones are `narrowed`.
 
     In fine-tuning the counts are the lexicon's, in which each use in a gold tree has this `weight`.
     """
 
     def count(fold: Iterable[Example]) -> collections.Counter[Lexeme]:
+        fold = (example for example in fold if not example.generated)
         repeats = (e for e in fold for _ in range(weight * (not e.silver) if weight else 1))
         return collections.Counter(lexeme for e in repeats for _, lexeme in e.lexemes(1))
 
     counts, found = [count(examples[fold::folds]) for fold in range(folds)], {}
-    total = sum(counts, collections.Counter[Lexeme]())
+    total = sum(counts, count_lexemes(_generated_counts(examples)))
     total = count_lexemes(inventory.lexicon.counts) if weight else total
     for fold, own_counts in enumerate(counts):
         names = inventory.vocabularies.concepts, inventory.filler_types
@@ -160,6 +221,8 @@ def propose_held_out(
                     ]
                     sentence.proposals[at] = own
                     sentence.fields[at, slot] = np.frombuffer(own[slot].row, np.int32)
+            if examples[number].silver:
+                found[number] = sentence._replace(fields=narrowed(sentence.fields))
     return [found[number] for number in range(len(examples))]
 
 
@@ -196,7 +259,8 @@ class TrainingSet(NamedTuple):
         rows = [
             ([*sentence], [*map(written, trees)], exact, silver, len(targets))
             + ([(*p[:2], str(p.category), p.score, written(p.actions)) for p in pieces],)
-            for sentence, trees, exact, pieces, silver, targets in self.examples
+            + (generated,)
+            for sentence, trees, exact, pieces, silver, targets, generated in self.examples
         ]
         targets = [example.targets for example in self.examples if len(example.targets)]
         arrays = {"targets": np.vstack(targets or [NO_TARGETS])}
@@ -216,9 +280,13 @@ class TrainingSet(NamedTuple):
                 entries[a[0]] if type(a) is list else a for a in tree
             )
 
-        for (text, tokens, offsets), trees, exact, silver, size, pieces in rows:
-            sentence = Sentence(text, tuple(tokens), tuple(map(tuple, offsets)))
+        intern = Interner()
+        rows.reverse()
+        while rows:  # Each row is freed once it is read. Those of format 2 have no `generated`.
+            sentence, trees, exact, silver, size, pieces, *generated = rows.pop()
+            sentence = Sentence(sentence[0], sentence[1], tuple(map(tuple, sentence[2])))
             pieces = [Piece(a, b, parse_category(c), s, read(t)) for a, b, c, s, t in pieces]
             own, targets = targets[:size], targets[size:]
-            examples.append(Example(sentence, [*map(read, trees)], exact, pieces, silver, own))
+            parts = [*map(read, trees)], exact, pieces, silver, own, *generated
+            examples.append(intern(Example(sentence, *parts)))
         return cls(inventory, examples, labels)

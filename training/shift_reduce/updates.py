@@ -171,6 +171,12 @@ class Updater:
         self._gradients = jax.jit(jax.grad(loss, argnums=(0, 1), has_aux=True))
         self._update = jax.jit(update, donate_argnums=0)
 
+    def start_with(self, network: Network) -> None:
+        """Makes the weights of a network of the same shapes the first ones."""
+        weights = nnx.state(network, nnx.Param)
+        average = jax.tree.map(jnp.copy, weights)
+        self.first_state = self.first_state._replace(weights=weights, average=average)
+
     def _forms(self, weights: Any, rows: np.ndarray) -> tuple[Any, Callable[[Any], Any]]:
         """The embeddings of the logical forms in some decisions, with their backward pass."""
         if self.meanings is None:

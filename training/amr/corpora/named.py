@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -145,21 +145,25 @@ def _report(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def _iter_pairs(path: str | os.PathLike) -> Iterator[AmrExample]:
+    skipped: list[FormatError] = []
+    example = None
+    for example in parse_amr(read_lines(path), path, wiki=False, on_error=skipped.append):
+        if not example.text.strip():
+            raise FormatError("this graph has no `# ::snt` sentence above it", path, example.line)
+        yield example
+    if example is None:
+        raise skipped[0] if skipped else FormatError("there is no PENMAN graph in this file", path)
+    for error in skipped:
+        _report(f"Skipped a graph: {error}")
+
+
 def read_pairs(path: str | os.PathLike) -> list[AmrExample]:
     """A file's graphs without `:wiki` links. Each must have its sentence.
 
     A graph that is wrong inside, as when it defines a variable twice, is reported and skipped.
     """
-    skipped: list[FormatError] = []
-    examples = list(parse_amr(read_lines(path), path, wiki=False, on_error=skipped.append))
-    if not examples:
-        raise skipped[0] if skipped else FormatError("there is no PENMAN graph in this file", path)
-    for example in examples:
-        if not example.text.strip():
-            raise FormatError("this graph has no `# ::snt` sentence above it", path, example.line)
-    for error in skipped:
-        _report(f"Skipped a graph: {error}")
-    return examples
+    return list(_iter_pairs(path))
 
 
 def _sample() -> Corpus:
@@ -221,18 +225,24 @@ CORPORA: dict[str, Callable[[], Corpus]] = {
 IN_AMR_3 = frozenset(CORPORA) - {"sample", "bio"}
 
 
+def split_sources(sources: str) -> list[str]:
+    """The comma-separated parts of a config's field, unless it is a path that has a comma."""
+    parts = [sources] if os.path.exists(sources) else map(str.strip, sources.split(","))
+    return [part for part in parts if part]
+
+
+def iter_files(pattern: str, names: Iterable[str] = CORPORA) -> Iterator[AmrExample]:
+    """The graphs in a file, a glob pattern or a folder. An error offers the corpora in `names`."""
+    if os.path.exists(pattern := os.path.expanduser(pattern)):
+        pattern = glob.escape(pattern) + ("/*" if os.path.isdir(pattern) else "")
+    if not (paths := sorted(filter(os.path.isfile, glob.glob(pattern)))):
+        raise CcgError(f"no file matches {pattern}; the named corpora are {', '.join(names)}")
+    for path in paths:
+        yield from _iter_pairs(path)
+
+
 def _read_all(patterns: str) -> list[AmrExample]:
-    """The graphs in comma-separated files, glob patterns or folders of files."""
-    examples = []
-    for pattern in [patterns] if os.path.exists(patterns) else filter(None, patterns.split(",")):
-        pattern = os.path.expanduser(pattern.strip())
-        if os.path.exists(pattern):
-            pattern = glob.escape(pattern) + ("/*" if os.path.isdir(pattern) else "")
-        if not (paths := sorted(filter(os.path.isfile, glob.glob(pattern)))):
-            raise CcgError(f"no file matches {pattern}; the named corpora are {', '.join(CORPORA)}")
-        for path in paths:
-            examples += read_pairs(path)
-    return examples
+    return [example for pattern in split_sources(patterns) for example in iter_files(pattern)]
 
 
 def _release_files(folder: Path) -> list[Path]:
@@ -256,17 +266,6 @@ def _own(source: str) -> Corpus:
     if proxy:
         raise CcgError(f"{root} is not an LDC release: it has no split/training folder")
     return Corpus(_read_all(source), {}, [])
-
-
-def load_silver(source: str, corpus: Corpus) -> list[AmrExample]:
-    """The distinct sentences of `sts` or of the user's files, less any that the corpus has."""
-    if source == "sts":
-        examples = [example for file in SILVER for example in read_pairs(fetch(file))]
-    else:
-        examples = _read_all(source)
-    known = corpus.held_out() | {plain(example.text) for example in corpus.train}
-    distinct = {plain(example.text): example for example in examples}
-    return [example for key, example in distinct.items() if key not in known]
 
 
 def load_corpus(config: ConfigDict) -> Corpus:
