@@ -101,7 +101,8 @@ def _unused(config: ConfigDict) -> Iterator[tuple[str, str]]:
             yield "search.entry_weight search.arc_weight", "outside a joint model"
         if not config.get("joint.distil_from"):
             yield (
-                "joint.text joint.distil_beam" + " joint.silver_" * (not config.get("joint.silver")),
+                "joint.text joint.distil_beam"
+                + " joint.silver_" * (not config.get("joint.silver")),
                 "with no such data",
             )
         if not config.get("joint.generated"):

@@ -55,4 +55,4 @@ def test_what_a_preset_set_may_be_switched_off_and_a_begun_run_may_go_on():
 def test_a_named_corpus_wins_over_a_presets():
     specs = "large", "little_prince,large", "small,bio", "joint"
     found = [config(f"sr_amr:{spec}").corpus for spec in specs]
-    assert found == ["open", "little_prince", "bio", "sample"]
+    assert found == ["all", "little_prince", "bio", "sample"]

@@ -173,7 +173,9 @@ def supervise(tuner: Tuner, corpus: Corpus, workdir: Workdir) -> Supervision:
     folder = workdir.stage(
         "fine_tuning",
         settings,
-        lambda at: tuner.training_set(tuner.task.repaired(corpus.train, config), texts, at).save(at),
+        lambda at: tuner.training_set(tuner.task.repaired(corpus.train, config), texts, at).save(
+            at
+        ),
         type(tuner).__module__,
     )
     return tuner.supervision(TrainingSet.load(folder, tuner.task), folder)

@@ -107,7 +107,9 @@ class Trainer:
         tokens = [pool[number].sentence.tokens for pool, number in places]
         vectors = stored_vectors(tokens, pretrained, self.workdir.cache)
         for (pool, number), own in zip(places, vectors, strict=True):
-            pool[number] = pool[number]._replace(sentence=pool[number].sentence._replace(vectors=own))
+            pool[number] = pool[number]._replace(
+                sentence=pool[number].sentence._replace(vectors=own)
+            )
 
     def load_encoder(self) -> Pretrained | None:
         """The pretrained encoder's frozen layers, if the network has any."""

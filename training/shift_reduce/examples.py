@@ -73,7 +73,7 @@ class Example(NamedTuple):
 
 
 class Interner:
-    """Makes examples share their equal entries, rules and tokens, which saves most of the memory."""
+    """Makes examples share their equal entries, rules and tokens, to save memory."""
 
     def __init__(self) -> None:
         self._seen: dict[Any, Any] = {}

@@ -56,5 +56,7 @@ def stored_vectors(
     missing = [key for key in wanted if key not in found]
     for first in progress(range(0, len(missing), _PART), "encode"):
         part = missing[first : first + _PART]
-        found |= _read_part(_write_part(folder, part, pretrained([wanted[k] for k in part])), wanted)
+        found |= _read_part(
+            _write_part(folder, part, pretrained([wanted[k] for k in part])), wanted
+        )
     return [found[key] for key in keys]

@@ -23,8 +23,7 @@ from training.core.loop import report
 from training.fine_tuning.growth import ZEROS, arrays_of, source_rows
 
 _OUTPUTS = "decider.output."  # Its names are along the last axis.
-# Their rows are numbered by a run's own unary rules, tags or symbols.
-_NOT_COPIED = "actions.tables.", "meanings.", "forms."
+_NOT_COPIED = "actions.tables."  # Their rows are numbered by a run's own rules and tags.
 
 
 def _row_names(stage: ShiftReduce) -> dict[str, Sequence[Hashable]]:

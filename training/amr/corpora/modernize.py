@@ -89,9 +89,9 @@ def modernize(draft: Draft, text: str) -> None:
             edge.child = edge.child.strip('"')
         if edge.relation in _RENAMED:
             edge.relabel(_RENAMED[edge.relation])
-        elif edge.role == "degree" and draft.concepts.get(edge.child) in _STANDARDS:
-            if not concept.endswith("-91"):
-                _comparison(draft, edge)
+        is_degree = edge.role == "degree" and draft.concepts.get(edge.child) in _STANDARDS
+        if is_degree and not concept.endswith("-91"):
+            _comparison(draft, edge)
     for edge in list(draft.edges):
         if (edge.role, edge.child) == ("mode", "interrogative"):
             _question(draft, edge, text)

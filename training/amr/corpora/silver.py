@@ -4,6 +4,7 @@
 `Cleaner` then makes each one fit to learn from, or drops it.
 """
 
+import contextlib
 import csv
 import hashlib
 import pickle
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import penman
 
+from ccg.errors import FormatError
 from ccg.formats.penman import AmrExample, parse_amr, split_entries
 from ccg.textio import read_lines
 from training.amr.corpora import named
@@ -89,8 +91,9 @@ def _public(name: str) -> Iterator[Silver]:
     files = named.SILVER if name == "sts" else pinned(f"amr-silver/{name}/")
     entries = {plain(own[0]): own for file in files for own in _entries(fetch(file))}
     for text, lines in entries.values():
-        for example in parse_amr(lines, name, wiki=False, on_error=lambda _: None):
-            yield Silver(text, pickle.dumps(example.tree.node), name)
+        with contextlib.suppress(FormatError):  # A parser's output is not always a graph.
+            for example in parse_amr(lines, name, wiki=False):
+                yield Silver(text, pickle.dumps(example.tree.node), name)
 
 
 def load_silver(sources: str, corpus: Corpus) -> list[Silver]:
