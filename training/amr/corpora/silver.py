@@ -33,6 +33,7 @@ NAMES = "sts", "para", "sick", "speeches", "fallacies", "arguments", "events", "
 AS_SPEECH = 10  # One public sentence in this many loses its capitals and its full stop.
 BRACKETED = 40  # And one in this many gets square brackets that mean nothing.
 
+_IN_TESTS = ("The dog bit the man.",)  # Our tests of the bundled models share these with the PMB.
 _NO_TRIPLES = penman.Graph()  # Training reads only the trees.
 _HEADER = re.compile(r"#\d String|sentence_\w")  # A column's name, which the parser also parsed.
 _FAILED_ROLES = frozenset(["rel", "instance"])
@@ -134,8 +135,8 @@ def treebank_text(split: str) -> list[str]:
 
 def public_held_out() -> set[str]:
     """The sentences of the public dev and test sets, as `plain` writes them."""
-    treebanks = treebank_text("dev") + treebank_text("test")
-    return named.CORPORA["all"]().held_out() | set(map(plain, treebanks))
+    texts = *treebank_text("dev"), *treebank_text("test"), *_IN_TESTS
+    return named.CORPORA["all"]().held_out() | set(map(plain, texts))
 
 
 def _has_failed(draft: Draft, text: str) -> bool:
