@@ -52,9 +52,12 @@ class WarmStart:
         parser: Any = load(name)
         if parser.kind != config.parser or not isinstance(parser.first_stages[0], ShiftReduce):
             raise CcgError(f"network.start_from: {name} is no shift-reduce {config.parser} model")
-        for field, value in parser.config.network.encoder.items():
-            is_free = field.endswith("dropout") or (field == "revision" and not encoder.revision)
-            if not is_free and encoder[field] != value:
+        saved = parser.config.network.encoder
+        # An encoder that is not on the hub may have moved, and the hub's latest has no revision.
+        is_local = saved.pretrained and encoder.pretrained and not saved.revision
+        free = ("dropout", *["pretrained"] * bool(is_local), *["revision"] * (not encoder.revision))
+        for field, value in saved.items():
+            if not field.endswith(free) and encoder[field] != value:
                 own = f"{name} has network.encoder.{field}={value!r}, not {encoder[field]!r}"
                 raise CcgError(f"network.start_from needs a model with the same encoder: {own}")
         stage = parser.first_stages[0]

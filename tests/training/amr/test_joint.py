@@ -1,8 +1,10 @@
 import numpy as np
 
+import ccg
 from training.amr.stage_two_loss import LABEL, WRONG
 from training.amr.train import TrainableAmr
 from training.core.workdir import Workdir
+from training.fine_tuning.growth import arrays_of
 from training.run import load_config
 from training.shift_reduce.algorithm_1 import Trainer
 from training.shift_reduce.updates import layouts
@@ -36,3 +38,33 @@ def test_a_batch_that_is_split_counts_stage_twos_targets_once(tmp_path):
     batches = trainer.updater.batches(layout, [crowded[member] for member in layout.members])
     first, *rest = [(batch.targets[:, LABEL] != WRONG).sum() for batch in batches]
     assert first > 0 and rest and not any(rest)
+
+
+def test_a_run_starts_from_a_models_weights_and_rotates_its_other_pools(joint_run, tmp_path):
+    (tmp_path / "silver.amr").write_text(
+        "".join(
+            f"# ::snt The {noun} sleeps.\n(s / sleep-01 :ARG0 (x / {noun}))\n\n"
+            for noun in ("boy", "girl", "dog", "cat", "man", "king", "fox", "child")
+        )
+    )
+    config = ccg.load(joint_run[0]).config.copy_and_resolve_references()
+    config.network.start_from = str(joint_run[0])
+    config.network.encoder.pretrained = str(joint_run[0] / "encoder")
+    config.joint.update(silver=str(tmp_path / "silver.amr"), silver_epochs=1, silver_kept=1)
+    config.joint.update(generated=12, generated_each=2)
+    task, workdir = TrainableAmr.for_config(config), Workdir(tmp_path / "run", config)
+    source = task.supervise(task.load_corpus(config), config, workdir)
+    trainer = Trainer(source.data, config, workdir, source.extras)
+
+    silver = [trainer._silver(epoch) for epoch in range(3)]
+    assert [*map(len, silver)] == [len(trainer.silver), 1, 1] and silver[1][0] is not silver[2][0]
+    generated = [id(own) for epoch in range(3) for own in trainer._generated(epoch)]
+    assert len(set(generated)) == 6
+
+    old, new = ccg.load(joint_run[0]).first_stages[0], trainer.parser(trainer.updater.first_state)
+    before, after = arrays_of(old.network), arrays_of(new.network)
+    np.testing.assert_array_equal(after["arcs.project"], before["arcs.project"])
+    assert old.featurizer.words != new.featurizer.words
+    for word, row in old.featurizer.words.items():
+        moved = after["encoder.words"][new.featurizer.words[word]]
+        np.testing.assert_array_equal(moved, before["encoder.words"][row])
