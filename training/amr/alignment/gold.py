@@ -1,12 +1,13 @@
 """A gold AMR as a flat graph of fillers, the form in which it is aligned and derived."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ccg.amr.conventions import follow_words
 from ccg.amr.fillers import concept
 from ccg.amr.graph import Node, Reference, from_tree, invert, is_inverse, nodes
-from ccg.amr.logical_form import REL, constant_term, placeholder, predicate
+from ccg.amr.logical_form import REL, constant_term, head_of, placeholder, predicate
 from ccg.amr.values.stand_ins import abridge, phrases_of
 from ccg.english.tokenizer import tokenize
 from ccg.formats.penman import AmrExample
@@ -70,12 +71,26 @@ class Gold:
         filler = self.fillers[node]
         return isinstance(filler, Constant) and filler.type != PREDICATE
 
+    def is_command(self, node: int) -> bool:
+        modes = (r.target for r in self.relations if r.source == node and r.role == "mode")
+        return any(head_of(self.fillers[mode]) == "imperative" for mode in modes)
+
     def position(self, node: int) -> int:
         return self.spans[self.anchor[node]][0]
 
 
 def _is_plain(node: Node) -> bool:
     return all(isinstance(edge.target, str) for edge in node.edges)
+
+
+def _keep_hardly(order: Sequence[Node], tokens: Sequence[str]) -> None:
+    """Writes "hardly" as `:degree hardly`. Some corpora have `hard`, which says the opposite."""
+    words = set(map(str.lower, tokens))
+    if "hardly" in words and words.isdisjoint(("hard", "harder", "hardest")):
+        for edge in (edge for node in order for edge in node.edges):
+            child = edge.target
+            if type(child) is Node and child.concept in ("hardly", "hard", "hard-02"):
+                child.concept, edge.role = "hardly", edge.role if child.edges else "degree"
 
 
 def read_gold(example: AmrExample) -> Gold:
@@ -85,6 +100,7 @@ def read_gold(example: AmrExample) -> Gold:
     places = contract_values(root, gold.sentence)
     gold.has_values = len(places) == len(phrases_of(gold.sentence))
     follow_words(nodes(root), gold.sentence.tokens)
+    _keep_hardly(nodes(root), gold.sentence.tokens)
     numbers: dict[Node | None, int] = {}
     references: list[tuple[int, str, Node | None]] = []
 

@@ -33,6 +33,8 @@ def _gaps(gold: Gold) -> dict[int, range]:
 
 def anchor_lists(gold: Gold) -> None:
     """Moves or adds the spans of `and`, `or` and `multi-sentence` nodes."""
+    if not any(head_of(filler) in SEPARATORS for filler in gold.fillers):
+        return
     words, gaps = [token.lower() for token in gold.sentence.tokens], _gaps(gold)
     earlier = {node: gold.spans.pop(node)[0] for node in gaps if node in gold.spans}
     taken = {at for span in gold.spans.values() for at in range(*span)}

@@ -1,0 +1,56 @@
+"""Gives each node that no word anchors to a neighbour's word, which then makes several nodes.
+
+"Teacher" makes `person` with `teach-01`, "taller" makes `have-degree-91` and `more` with `tall`,
+and "unsafe" makes a negation with `safe-01`.
+"""
+
+import collections
+from collections.abc import Iterator, Sequence
+
+from ccg.amr.logical_form import head_of
+from ccg.english import morphology as english
+from training.amr.alignment.gold import Gold
+
+# The roles whose word makes a frame that no word spells, the likeliest first.
+CARRIERS = {
+    "have-degree-91": ("ARG3", "ARG2"),
+    "have-quant-91": ("ARG3", "ARG2"),
+    "have-org-role-91": ("ARG2", "ARG3"),
+    "have-rel-role-91": ("ARG2", "ARG3"),
+}
+
+
+def _joins(gold: Gold) -> Iterator[tuple[int, int, tuple, float]]:
+    """How nodes without an anchor can join a neighbour: node, neighbour, event, prior."""
+    anchor = gold.anchor
+    for source, role, target, inverted, reentrant in gold.relations:
+        if (anchor[source] < 0) == (anchor[target] < 0):
+            continue
+        node, neighbour = (source, target) if anchor[source] < 0 else (target, source)
+        word = gold.sentence.tokens[gold.position(neighbour)].lower()
+        name, is_child = head_of(gold.fillers[node]), (node == source) != inverted
+        prior = 0.01 if reentrant or word in english.PRONOUNS else 0.2 if is_child else 0.1
+        prior += 0.05 * (is_child and role in ("ARG2", "ARG3", "unit", "value"))
+        prior -= role == "quant" and gold.is_constant(neighbour)  # The unit's word is better.
+        prior -= 10 * (anchor[neighbour] in gold.values)  # A value is whole.
+        if node == source and role in CARRIERS.get(name, ()):
+            prior += 4 - 2 * CARRIERS[name].index(role)
+        elif name == "you" and gold.is_command(neighbour):
+            prior += 2
+        elif role == "ARG0" and head_of(gold.fillers[neighbour]).endswith("-role-91"):
+            prior += 1  # The `person` of "my mother" comes from "mother".
+        yield node, neighbour, (word, name, role, node == source), prior
+
+
+def grow_fragments(golds: Sequence[Gold]) -> None:
+    """Gives each node without an anchor to the neighbour whose word most often has it."""
+    words = collections.Counter(t.lower() for gold in golds for t in gold.sentence.tokens)
+    for gold in golds:
+        gold.anchor = [n if n in gold.spans else -1 for n in range(len(gold.fillers))]
+    seen = collections.Counter(event for gold in golds for _, _, event, _ in _joins(gold))
+    for gold in golds:
+        while -1 in gold.anchor and (options := list(_joins(gold))):
+            node, neighbour, _, _ = max(
+                options, key=lambda o: o[3] + max(seen[o[2]] - 1, 0) / (words[o[2][0]] + 2)
+            )
+            gold.anchor[node] = gold.anchor[neighbour]
