@@ -1,7 +1,7 @@
 """Generates sentences with their AMR graphs, for the constructions that corpora seldom have.
 
 A small recursive grammar builds a sentence and its graph together, from the words of
-`vocabulary.txt`. `structure.py` and `meaning.py` list the kinds of sentence.
+`vocabulary.txt`. `structure.py`, `modality.py` and `meaning.py` list the kinds of sentence.
 """
 
 import random
@@ -11,12 +11,12 @@ from pathlib import Path
 
 from ccg.amr.proposals import WordTable
 from ccg.formats.penman import AmrExample, parse_amr
-from training.amr.generation import structure
+from training.amr.generation import meaning, modality, structure
 from training.amr.generation.draft import DeadEnd, Draft, spell
 from training.amr.generation.vocabulary import read_vocabulary
 
 MAX_WORDS = 25
-KINDS = structure.KINDS
+KINDS = structure.KINDS | modality.KINDS | meaning.KINDS
 
 
 def fingerprint(text: str) -> str:
@@ -52,5 +52,5 @@ def _entries(count: int, seed: int, table: WordTable) -> Iterator[str]:
                 break
         seen.add(fingerprint(text))
         yield f"# ::id generated.{number}.{kind.__name__}"
-        yield f"# ::snt {text[0].upper()}{text[1:]}"
+        yield f"# ::snt {text.rstrip('.?!') if draft.spoken else text[0].upper() + text[1:]}"
         yield draft.penman(top)

@@ -77,6 +77,7 @@ class Draft:
       pronouns: The chance that a noun phrase is a pronoun.
       relatives: The chance that a noun phrase has a relative clause.
       tense: The tense of the main clause: `past`, `present` or `future`.
+      spoken: Whether to write the sentence as from speech, with no capital and no final mark.
     """
 
     def __init__(self, rng: random.Random, vocabulary: Vocabulary):
@@ -85,7 +86,7 @@ class Draft:
         self.used: set[str] = set()
         self.mentions: list[Mention] = []
         self.gaps: list[Mention] = []
-        self.pronouns, self.relatives = 0.2, 0.02
+        self.pronouns, self.relatives, self.spoken = 0.2, 0.02, False
         self.tense = self.weighted({"past": 7, "present": 2, "future": 1})
 
     def chance(self, probability: float) -> bool:

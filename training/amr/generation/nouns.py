@@ -79,6 +79,8 @@ def refer(
         return None
     if others != agreeing and (form in ("i", "you", "we") or others and form in ("it", "they")):
         return None
+    if not others and form == "they" and len(d.mentions) > 1:
+        return None  # It might mean several of the earlier entities together.
     if not others:
         return introduce(d, Mention([words], Node(form), kind, form))
     if len(others) == 1 and others[0].kind == kind and others[0].pronoun:
