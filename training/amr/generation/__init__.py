@@ -7,13 +7,13 @@ A small recursive grammar builds a sentence and its graph together, from the wor
 import random
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from ccg.amr.proposals import WordTable
 from ccg.formats.penman import AmrExample, parse_amr
 from training.amr.generation import meaning, modality, structure
 from training.amr.generation.draft import DeadEnd, Draft, spell
 from training.amr.generation.vocabulary import read_vocabulary
+from training.amr.suites.cases import SUITES, read_cases
 
 MAX_WORDS = 25
 KINDS = structure.KINDS | modality.KINDS | meaning.KINDS
@@ -38,8 +38,7 @@ def generate(count: int, seed: int, table: WordTable) -> list[AmrExample]:
 def _entries(count: int, seed: int, table: WordTable) -> Iterator[str]:
     """The lines of a PENMAN file. Each id ends with the sentence's kind."""
     rng, vocabulary = random.Random(seed), read_vocabulary(table.frames)
-    suites = Path(__file__).parents[1].glob("suites/*.txt")
-    seen = {fingerprint(x.split(" | ")[0]) for p in suites for x in p.read_text().splitlines()}
+    seen = {fingerprint(case.text) for path in SUITES.values() for case in read_cases(path)}
     for number, kind in enumerate(rng.choices([*KINDS], [*KINDS.values()], k=count), 1):
         while True:
             draft = Draft(rng, vocabulary)

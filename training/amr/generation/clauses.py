@@ -195,7 +195,8 @@ def _control(
 ) -> Predicate:
     """A verb whose complement has an understood subject."""
     verb = d.word("object_control" if step == CONTROLLER_GAP else step)
-    other, spoken, actor = None, [], subject.again()
+    other: Mention | None = None
+    spoken, actor = [], subject.again()
     if step == CONTROLLER_GAP:
         other, gap = gap, None
     elif step not in ("control", "gerund"):
@@ -218,8 +219,8 @@ def _control(
         marker = "not to"
         d.link(inner.node, polarity="-")
     words = [*head(verb), *spoken, marker, *inner.form("VBG" if step == "gerund" else "VB")]
-    arguments = [subject, inner.node, *([other] if other else [])]
-    return Predicate(words, d.predicate(verb, *arguments), state=True)
+    others = [other] if other else []
+    return Predicate(words, d.predicate(verb, subject, inner.node, *others), state=True)
 
 
 def _report(

@@ -39,8 +39,8 @@ def _subject(d: Draft) -> Mention:
 def _no(d: Draft) -> Mention:
     """A subject such as "nobody" or "no dog"."""
     if d.chance(0.55):
-        word = d.pick([*_NOBODY])
-        return Mention([word], Node(_NOBODY[word]), "person", "it")
+        text = d.pick([*_NOBODY])
+        return Mention([text], Node(_NOBODY[text]), "person", "it")
     word = nouns.noun_word(d, SUBJECTS if d.chance(0.7) else THINGS)
     noun = nouns.bare_noun(d, word, not word.starred and d.chance(0.4))
     noun.words.insert(0, "no")

@@ -113,7 +113,7 @@ def name(d: Draft, kind: str) -> Mention:
     """The name of a person, a group, a place or a building, which may come with its type."""
     if kind == "person":
         return person_name(d)
-    before, after = [], []
+    before, after = list[str](), list[str]()
     if kind == "place":
         concept = d.weighted({"city": 5, "country": 4, "island": 1, "state": 1, "continent": 1})
         is_country = concept == "country"

@@ -16,12 +16,16 @@ go-02 has :ARG0 2 times
 import collections
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import penman
 
 import ccg
+from ccg.textio import read_lines
+from models.parser import Parser
 from training.amr.corpora.word_lists import load_word_table
+from training.conversion.corpus import EWT
+from training.core.downloads import fetch
 
 _NUMBERED = re.compile(r":ARG(\d+)")
 _SINGLE = re.compile(
@@ -58,3 +62,26 @@ def faults(graph: penman.Graph, frames: Mapping[str, int]) -> list[str]:
             uses[source, role] += 1
     repeated = [(concepts.get(node, node), role, n) for (node, role), n in uses.items() if n > 1]
     return found + [f"{concept} has {role} {n} times" for concept, role, n in repeated]
+
+
+def check_parser(
+    parser: Parser, texts: Sequence[str], frames: Mapping[str, int]
+) -> list[tuple[str, list[str]]]:
+    """The sentences whose graphs have faults, each with its faults."""
+    graphs = ((parse.text, parse.amr) for parse in parser.parse(list(texts)))
+    return [(text, found) for text, graph in graphs if graph and (found := faults(graph, frames))]
+
+
+def main(model: str) -> None:
+    lines = read_lines(fetch(EWT["dev"]))
+    texts = [
+        line.removeprefix("# text = ").strip() for line in lines if line.startswith("# text =")
+    ]
+    faulty = check_parser(ccg.load(model), texts, load_word_table().frames)
+    for text, found in faulty:
+        print(text, *found, sep="\n    ")
+    print(f"{len(faulty)} of {len(texts)} graphs have a fault")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
