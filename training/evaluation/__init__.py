@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ccg.errors import CcgError, FormatError
+from ccg.formats.penman import format_graph
 from ccg.textio import read_lines
+from training.amr.corpora.named import DEV_SETS
 from training.evaluation.amr import AmrKind, from_object
 from training.evaluation.comparison import Comparison
 from training.evaluation.kind import Entry, Kind
@@ -29,11 +31,19 @@ def _kind_of(lines: Sequence[str]) -> Kind | None:
     return next((k for line in lines for k in KINDS.values() if k.signature.match(line)), None)
 
 
+def _gold_lines(path: str) -> list[str]:
+    """The lines of a file, or else of the public AMR dev set of that name."""
+    if path not in DEV_SETS or os.path.isfile(path):
+        return list(read_lines(path))
+    entries = (f"# ::snt {e.text}\n{format_graph(e.tree)}\n" for e in DEV_SETS[path]())
+    return "\n".join(entries).split("\n")
+
+
 def _read_gold(path: str, parser: Any) -> Comparison:
     if os.path.isdir(path) and (parser is None or parser.kind == "syntax"):
         lines, kind = [], KINDS["syntax"]  # Only a treebank comes as a folder.
     else:
-        lines = list(read_lines(path))
+        lines = _gold_lines(path)
         if not (found := KINDS[parser.kind] if parser else _kind_of(lines)):
             notations = " or ".join(kind.notation for kind in KINDS.values())
             raise FormatError(f"there is no {notations} in this file", path)

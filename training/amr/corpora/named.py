@@ -221,6 +221,11 @@ CORPORA: dict[str, Callable[[], Corpus]] = {
     "guidelines": _guidelines,
     "all": _all,
 }
+DEV_SETS: dict[str, Callable[[], list[AmrExample]]] = {
+    "little_prince": lambda: _little_prince().dev["little_prince"],
+    "bio": lambda: read_pairs(fetch(BIO_DEV)),
+    "guidelines": lambda: _guidelines().dev["guidelines"],
+}
 # These are trained on in the conventions of AMR 3. Any other corpus keeps its own, as its dev does.
 IN_AMR_3 = frozenset(CORPORA) - {"sample", "bio"}
 

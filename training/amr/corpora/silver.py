@@ -28,10 +28,11 @@ from training.amr.corpora.sources import pinned
 from training.conversion.corpus import EWT, load_pmb
 from training.core.downloads import fetch
 
-# In rising order of quality, as the last graph of a sentence is the one that is kept.
+# The public corpora. Of a sentence that is in several, the last one's graph is kept.
 NAMES = "sts", "para", "sick", "speeches", "fallacies", "arguments", "events", "pairs", "relatives"
-AS_SPEECH = 10  # One public sentence in this many loses its capitals and its full stop.
-BRACKETED = 40  # And one in this many gets square brackets that mean nothing.
+AS_SPEECH = 10  # One public sentence in this many loses its capitals and its final punctuation.
+RESTYLED = 40  # One in this many gets square brackets that mean nothing, and one is a headline.
+_HEADLINE_WORDS = 12  # The most that a headline has.
 
 _IN_TESTS = ("The dog bit the man.",)  # Our tests of the bundled models share these with the PMB.
 _NO_TRIPLES = penman.Graph()  # Training reads only the trees.
@@ -167,8 +168,10 @@ def _varied(text: str) -> str:
     """
     draw = zlib.crc32(text.encode())
     if draw % AS_SPEECH == 0:
-        return text.lower().rstrip(". ")
-    return _NOUN.sub(r"[\g<0>]", text, count=1) if draw % BRACKETED == 1 else text
+        return text.lower().rstrip(".?! ") or text
+    if draw % RESTYLED == 2 and len(words := text.rstrip(". ").split()) <= _HEADLINE_WORDS:
+        return " ".join(word[0].upper() + word[1:] for word in words) or text
+    return _NOUN.sub(r"[\g<0>]", text, count=1) if draw % RESTYLED == 1 else text
 
 
 class Cleaned(NamedTuple):
