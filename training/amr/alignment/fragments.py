@@ -7,6 +7,7 @@ and "unsafe" makes a negation with `safe-01`.
 import collections
 from collections.abc import Iterator, Sequence
 
+from ccg.amr.fillers import FRAME
 from ccg.amr.logical_form import head_of
 from ccg.english import morphology as english
 from training.amr.alignment.gold import Gold
@@ -18,6 +19,30 @@ CARRIERS = {
     "have-org-role-91": ("ARG2", "ARG3"),
     "have-rel-role-91": ("ARG2", "ARG3"),
 }
+_LINKED_BY_ARGUMENT = english.word_set("why reason reasons")  # They make their own `cause-01`.
+
+
+def anchor_links(gold: Gold) -> None:
+    """Anchors a frame that no word spells on the preposition or copula between its arguments.
+
+    So "in" makes `be-located-at-91` in "She is in Rome", and "of" `cause-01` in "died of cold".
+    """
+    words = [token.lower() for token in gold.sentence.tokens]
+    for node, filler in enumerate(gold.fillers):
+        if node in gold.spans or (name := head_of(filler)) in CARRIERS or not FRAME.fullmatch(name):
+            continue
+        if any(gold.fillers[other] == filler for other in gold.spans):
+            continue  # The verb is said once for two events: "gave Ann a pen and Bob a book".
+        arguments = (r.target for r in gold.relations if r.source == node and r.role[:3] == "ARG")
+        places = [gold.spans[n][0] for n in arguments if n in gold.spans]
+        if len(places) != 2 or not _LINKED_BY_ARGUMENT.isdisjoint(words[at] for at in places):
+            continue
+        taken = {at for span in gold.spans.values() for at in range(*span)}
+        free = [at for at in range(min(places), max(places)) if at not in taken]
+        links = [at for at in free if words[at] in english.PREPOSITIONS]
+        links = links or [at for at in free if words[at] in english.COPULAS and name[:3] == "be-"]
+        if links:
+            gold.spans[node] = links[-1], links[-1] + 1
 
 
 def _joins(gold: Gold) -> Iterator[tuple[int, int, tuple, float]]:
@@ -39,6 +64,8 @@ def _joins(gold: Gold) -> Iterator[tuple[int, int, tuple, float]]:
             prior += 2
         elif role == "ARG0" and head_of(gold.fillers[neighbour]).endswith("-role-91"):
             prior += 1  # The `person` of "my mother" comes from "mother".
+        elif name in ("person", "thing") and is_child and role[:3] == "ARG" and not reentrant:
+            prior += 0.5 * ("NOUN" in english.analyze(word).classes)  # As "witness" is a person.
         yield node, neighbour, (word, name, role, node == source), prior
 
 

@@ -87,6 +87,10 @@ def add_mentions(gold: Gold, spelled: Container[tuple[int, int]]) -> None:
     spare = collections.Counter(
         r.source if r.inverted else r.target for r in gold.relations if r.reentrant
     )
+    roles = collections.Counter(r.target for r in gold.relations)
+    for node in roles if spare else ():  # The tree may write the cycle from an entity's side.
+        if roles[node] > 1 and not FRAME.fullmatch(head_of(gold.fillers[node])):
+            spare[node] = max(spare[node], roles[node] - 1)
     taken = set()
     for _, index, end, token in sorted(_options(gold, spare, spelled)) if spare else ():
         node, mention = getattr(gold.relations[index], end), len(gold.fillers)

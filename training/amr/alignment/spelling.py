@@ -25,6 +25,7 @@ _WEAK_CUES = {
     "-": "nothing nobody nowhere",
     "obligate": "have has had need got",
     "permit": "may can ca allowed",
+    "allow": "let",
     "infer": "must",
     "recommend": "shall",
     "cause": "so since",
