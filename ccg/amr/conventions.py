@@ -17,7 +17,7 @@ is one modifier, `(ever :polarity -)`, and not two edges of its verb.
 import re
 from collections.abc import Sequence
 
-from ccg.amr.graph import Edge, Node
+from ccg.amr.graph import Edge, Node, is_inverse, nodes
 from ccg.english import morphology as english
 
 SENTENCES = "multi-sentence"
@@ -49,6 +49,24 @@ def _move_negation(source: Node, target: Node) -> None:
 def _ever(node: Node) -> Node | None:
     children = (edge.target for edge in node.edges)
     return next((c for c in children if type(c) is Node and c.concept == "ever"), None)
+
+
+def negate_again(root: Node, negated: Node, token: int) -> Node:
+    """Adds the "not" of "not unsafe" to a node that has `:polarity -`, and returns the top.
+
+    A graph is a set of triples, in which that edge could stand only once, so the second is reified.
+    """
+    outer = Node("have-polarity-91", [Edge("ARG2", "-", token)])
+    outer.start, outer.end = token, token + 1
+    above = next((e for node in nodes(root) for e in node.edges if e.target is negated), None)
+    if above and is_inverse(above.role):
+        negated.edges.append(Edge("ARG1-of", outer, token))
+        return root
+    outer.edges.insert(0, Edge("ARG1", negated, token))
+    if above is None:
+        return outer
+    above.target = outer
+    return root
 
 
 def follow_words(order: Sequence[Node], tokens: Sequence[str]) -> None:

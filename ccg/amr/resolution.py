@@ -6,7 +6,7 @@ import math
 import re
 
 from ccg.amr.binding import turn_relatives
-from ccg.amr.conventions import restore_conventions
+from ccg.amr.conventions import negate_again, restore_conventions
 from ccg.amr.graph import Edge, Node, Reference, nodes
 from ccg.amr.names import known_names
 from ccg.amr.values.writing import value_at, write_values
@@ -26,7 +26,8 @@ class Resolution:
       types: The concept of each named entity that has the placeholder.
       referents: The node that each unbound reference names. One without a referent is dropped.
       mentions: For a node that only mentions an entity again, another node of that entity.
-      log_probability: Of all these decisions.
+      role_scores, type_scores, link_scores: The log probability of each of these decisions.
+      log_probability: Of them all.
       sentence: The sentence as it was parsed, with its stand-ins, whose values are to be written.
       merged: Filled by `resolve`: the tokens of every mention of each node that has several.
     """
@@ -35,6 +36,9 @@ class Resolution:
     types: dict[Node, str] = dataclasses.field(default_factory=dict)
     referents: dict[Edge, Node] = dataclasses.field(default_factory=dict)
     mentions: dict[Node, Node] = dataclasses.field(default_factory=dict)
+    role_scores: dict[Edge, float] = dataclasses.field(default_factory=dict)
+    type_scores: dict[Node, float] = dataclasses.field(default_factory=dict)
+    link_scores: dict[Edge | Node, float] = dataclasses.field(default_factory=dict)
     log_probability: float = 0.0
     sentence: Sentence | None = None
     merged: dict[Node, list[Span]] = dataclasses.field(default_factory=dict)
@@ -49,6 +53,7 @@ def resolve(root: Node, resolution: Resolution) -> Node:
         node.concept = concept
     if resolution.sentence and resolution.sentence.names:
         _type_known_names(order, resolution.sentence)
+    twice = [pair for node in order if node.edges[1:] for pair in _negated_twice(node, resolution)]
     kept: dict[Node, Node] = {}  # For a node that is merged, the one that stays.
     if resolution.mentions:
         leader: dict[Node, Node] = {}
@@ -75,8 +80,18 @@ def resolve(root: Node, resolution: Resolution) -> Node:
             node.edges = _specified(node, resolution, places)
     turn_relatives(root)
     restore_conventions(order)
+    for node, token in twice:
+        root = root if node in kept else negate_again(root, node, token)
     write_values(root, resolution.sentence)
     return root
+
+
+def _negated_twice(node: Node, resolution: Resolution) -> list[tuple[Node, int]]:
+    """The node and the token of its "not", if its own word has a negative prefix as well."""
+    negations = [e for e in node.edges if e.target == "-"]
+    tokens = {e.token for e in negations if resolution.roles.get(e, e.role) == "polarity"}
+    others = [token for token in tokens if 0 <= token < node.start]
+    return [(node, max(others))] if others and node.start in tokens else []
 
 
 def _type_known_names(order: list[Node], sentence: Sentence) -> None:
@@ -121,7 +136,7 @@ def _specified(node: Node, resolution: Resolution, places: dict[Node, Node]) -> 
             if (target := places.get(target)) is None or target is node:
                 continue
             edge.target = Reference(target)
-        if (edge.role, target) in found and type(edge.target) is not Node:
+        if not edge.role or ((edge.role, target) in found and type(edge.target) is not Node):
             continue
         if edge.role[0] in "os" and (match := _NUMBERED.fullmatch(edge.role)):
             while edge.role in numbered:

@@ -9,6 +9,7 @@ import penman
 from penman.models.amr import model as amr_model
 
 from ccg.amr.arguments import phrases
+from ccg.amr.constraints.roles import Ledger, RoleRules
 from ccg.amr.entries import read_entries
 from ccg.amr.grammar import AmrGrammar, describe
 from ccg.amr.graph import EMPTY, Edge, Node, from_tree, identity, nodes, to_tree
@@ -81,7 +82,7 @@ class AmrTask(Task):
     word_features = staticmethod(morphology.word_features)
 
     def __init__(self, word_table: WordTable):
-        self.word_table = word_table
+        self.word_table, self._rules = word_table, RoleRules(word_table.frames)
 
     def to_json(self) -> dict[str, Any]:
         return {"word_table": self.word_table._asdict()}
@@ -138,6 +139,7 @@ class AmrTask(Task):
         root, sentence = resolve(meaning, resolution), resolution.sentence
         merged = resolution.merged
         if isinstance(sentence, Abridged):  # Mentions are counted in the whole sentence.
+            Ledger(self._rules).relabel(nodes(root))
             at, sentence = sentence.starts, sentence.whole
             merged = {node: [(at[a], at[b]) for a, b in own] for node, own in merged.items()}
         if sentence and (mark := sentence.mark):  # The number or letter of a list's item.

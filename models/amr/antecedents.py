@@ -12,7 +12,7 @@ import functools
 from collections.abc import Callable, Sequence
 
 from ccg.amr.constraints import agreement
-from ccg.amr.constraints.agreement import BITS, THIRD_PERSON, Traits
+from ccg.amr.constraints.agreement import BITS, PEOPLE, THIRD_PERSON, Traits
 from ccg.amr.conventions import SENTENCES
 from ccg.amr.graph import Edge, Node
 from ccg.amr.logical_form import NAMED, REL_OF, SUCH_THAT
@@ -26,7 +26,6 @@ _NO_NODE = (0,) * len(NODE_COLUMNS)
 _SIZES = [0, 1, 2, 3, 4, 4, 4, 5, 5, 5, 5, 5] + [6] * 500
 _SIGNED = _SIZES + [-size for size in _SIZES[:0:-1]]  # A gap's size in classes, by the gap.
 _MOST_FAR = 12  # Candidates beyond the nearest: arguments of higher clauses, and people.
-_PEOPLE = ("gendered", "titled", "first name")
 _QUOTES = frozenset({'"', "'", ":"})
 _NEW = english.word_set("a an another other some no any every each different second")
 _ARTICLES = _NEW | english.DETERMINERS
@@ -45,6 +44,9 @@ class Antecedents:
       tokens: Its sentence.
       nearest: How many of the nearest candidates are kept.
       ahead: How many times further away a later node counts than an earlier one.
+
+    Attributes:
+      apart: Pairs of nodes that are different entities, even through a chain of mentions.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Antecedents:
         self._places, self._nearest, self._ahead = places, nearest, ahead
         self._words, self._name_type = [token.lower() for token in tokens], name_type
         self._has_speech = not _QUOTES.isdisjoint(tokens)
+        self.apart: list[tuple[Node, Node]] = []
 
     @functools.cached_property
     def traits(self) -> dict[Node, Traits]:
@@ -111,18 +114,24 @@ class Antecedents:
                 if local := [other for other in local if other.start < node.start]:
                     return local, True
             return found, False
-        ruled_out = [place.parent]
+        ruled_out = []
         is_owner = word in english.POSSESSIVES and word != "her"
-        if BITS[node.concept] & THIRD_PERSON and not is_owner:
-            ruled_out += self._co_arguments(node)
+        for other in () if is_owner else self._co_arguments(node):
+            is_same_speaker = (
+                other.concept == node.concept and not BITS[node.concept] & THIRD_PERSON
+            )
+            if not (is_same_speaker or agreement.is_reflexive(self._words[other.start])):
+                ruled_out.append(other)
         if word in ("he", "she", "they") and place.parent and place.parent.start > node.start:
             ruled_out += [
                 other
                 for other in found
                 if other.start > node.start and place.parent in self._places[other].path
             ]
+        self.apart += [(node, other) for other in ruled_out]
+        found = [other for other in found if other not in ruled_out and other is not place.parent]
         is_speaker = node.concept == "i" and not self._has_speech
-        return [other for other in found if other not in ruled_out], is_speaker
+        return found, is_speaker
 
     def _determiner(self, node: Node) -> str:
         """The article before a noun and its adjectives, if it has one."""
@@ -174,7 +183,7 @@ class Antecedents:
         if len(found) > self._nearest:
             path = self._places[node].path
             far = [o for o in found[self._nearest :] if o.start < start]
-            people = [o for o in far if self.traits[o].kind in _PEOPLE]
+            people = [o for o in far if self.traits[o].kind in PEOPLE]
             higher = [o for o in far if o not in people and self._commands(o, path)]
             found[self._nearest :] = (people + higher)[:_MOST_FAR]
         return found if must_link or not found else [*found, node]
@@ -188,7 +197,7 @@ class Antecedents:
         above = (place.parent or node).start
         form = self._words[start] if name in BITS else name or self._determiner(node)
         kinds = [traits[other].kind for other in options if other is not query]
-        sure = sum(kind in _PEOPLE for kind in kinds)
+        sure = sum(kind in PEOPLE for kind in kinds)
         rivals = f"{name} {min(len(kinds), 4)} {min(sure, 2)}"
         found = []
         for rank, other in enumerate(options):
@@ -217,7 +226,7 @@ class Antecedents:
                     *atoms,
                     atom(f"{name} {kinds[rank]}"),
                     atom(f"{form} {min(down, 2)} {is_subject} {other.start < start}"),
-                    atom(f"{rivals} {kinds[rank] in _PEOPLE}"),
+                    atom(f"{rivals} {kinds[rank] in PEOPLE}"),
                     0,
                     start,
                     other.start,

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ccg.amr.logical_form import REL_OF, placeholder
+from ccg.amr.words.table import WordTable
 from ccg.search.cky import loglinear
 from ccg.search.cky.loglinear import LogLinear, atom
-from models.amr.placeholders import PlaceholderFinder, Placeholders
+from models.amr.placeholders import Placeholders
 from models.amr.places import LINK_COLUMNS, ROLE_COLUMNS, as_rows
-from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
+from models.amr.stage_two import MASKED, AmrStageTwo, Scores, log_softmax
 
 _ROLE_FEATURES = """
     role; role maker side; role marker; role marker side; role concept; role child_concept;
@@ -37,10 +38,10 @@ class LogLinearStageTwo(AmrStageTwo):
     def __init__(
         self,
         roles: Sequence[str],
-        frames: Mapping[str, int],
+        table: WordTable,
         arrays: Mapping[str, np.ndarray] | None = None,
     ):
-        self.labels, self.find = list(roles), PlaceholderFinder(frames, joint=False)
+        super().__init__(roles, (), table, joint=False)
         if arrays is None:
             self.role_model = LogLinear.create(ROLE_COLUMNS, _ROLE_FEATURES, bits=21)
             self.link_model = LogLinear.create(LINK_COLUMNS, _LINK_FEATURES, bits=19)
@@ -59,14 +60,12 @@ class LogLinearStageTwo(AmrStageTwo):
     ) -> np.ndarray:
         """[R, roles] for the rows [R, A] of some edges."""
         scores = loglinear.score(model or self.role_model, rows, len(self.labels))
-        scores[(rows[:, :1] == atom(REL_OF)) != self._is_inverse] = -1e9
-        scores -= scores.max(axis=1, keepdims=True)
-        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+        scores[(rows[:, :1] == atom(REL_OF)) != self._is_inverse] = MASKED
+        return log_softmax(scores)
 
     def scores(self, asked: Sequence[Placeholders], states: Sequence[Any]) -> Scores:
         scores = self.role_log_probabilities(as_rows([r for q in asked for r in q.edge_rows]))
-        ranked = np.argsort(-scores, axis=1)[:, :CHOICES]
         links = loglinear.score(
             self.link_model, as_rows([r for q in asked for r in q.link_rows]), 1
         )
-        return Scores(ranked, np.take_along_axis(scores, ranked, axis=1), links[:, 0])
+        return Scores(scores, links[:, 0])

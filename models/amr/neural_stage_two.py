@@ -4,7 +4,7 @@ Axes: R rows of `models.amr.places`, D a token's vector, L outputs: a link's sco
 then the types of names.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -13,10 +13,11 @@ import numpy as np
 from flax import nnx
 
 from ccg.amr.logical_form import REL_OF, placeholder
+from ccg.amr.words.table import WordTable
 from ccg.search.shift_reduce.transitions import mix
-from models.amr.placeholders import PlaceholderFinder, Placeholders
+from models.amr.placeholders import Placeholders
 from models.amr.places import FORMAT_2_ATOMS, KIND, ROLE_COLUMNS, TOKENS, Kind, as_rows
-from models.amr.stage_two import CHOICES, AmrStageTwo, Scores
+from models.amr.stage_two import AmrStageTwo, Scores
 from models.layers.arguments import Packed
 from models.layers.dropout import dropout
 from models.layers.products import product
@@ -92,26 +93,9 @@ def _logits(network: Packed[StageTwoNetwork], rows: jax.Array, tokens: jax.Array
     return network.unpack()(rows, tokens)
 
 
-def _best(logits: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The best labels [R, count] and their log probabilities."""
-    shifted, rows = (
-        logits - logits.max(axis=1, keepdims=True, initial=MASKED),
-        np.arange(len(logits)),
-    )
-    shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    labels, scores = np.zeros((2, len(logits), count), np.float32)
-    for rank in range(count):
-        labels[:, rank] = best = shifted.argmax(axis=1)
-        scores[:, rank], shifted[rows, best] = shifted[rows, best], -np.inf
-    return labels.astype(int), scores
-
-
 class NeuralStageTwo(AmrStageTwo):
-    def __init__(self, network: StageTwoNetwork, frames: Mapping[str, int]):
-        self.labels, self.find = (
-            ["", *network.labels.roles, *network.labels.types],
-            PlaceholderFinder(frames, joint=True),
-        )
+    def __init__(self, network: StageTwoNetwork, table: WordTable):
+        super().__init__(network.labels.roles, network.labels.types, table, joint=True)
         self._network = Packed.of(network)
 
     def scores(self, asked: Sequence[Placeholders], states: Sequence[Any]) -> Scores:
@@ -129,4 +113,5 @@ class NeuralStageTwo(AmrStageTwo):
                 padded[: len(rows) - first] = given[first : first + size]
             found.append(_logits(self._network, inputs[0], table[inputs[1]]))
         edges, names, links, _ = np.split(np.vstack(found), np.cumsum(sizes.sum(axis=1)))
-        return Scores(*_best(edges, CHOICES), links[:, 0], *_best(names, CHOICES))
+        first_type = 1 + len(self.labels)
+        return Scores(edges[:, 1:first_type], links[:, 0], names[:, first_type:])

@@ -38,8 +38,8 @@ def joint_heads(config: ConfigDict, labels: Mapping[str, Sequence[str]]) -> Head
 
 def with_own_stage_two(stage: Any) -> StageOne:
     """A joint model's first stage, completed by the stage two in its own network."""
-    frames = stage.inventory.task.word_table.frames
-    return stage.changed(stage_two=NeuralStageTwo(stage.network.decider, frames))
+    table = stage.inventory.task.word_table
+    return stage.changed(stage_two=NeuralStageTwo(stage.network.decider, table))
 
 
 def _problem(sentence: Sentence) -> str:
@@ -114,5 +114,5 @@ class AmrParser(SemanticParser):
             parts["tagger"] = SyntaxParser.restore(saved.path / TAGGER)
         roles, arrays = saved.json("roles.json"), saved.arrays("stage_two.safetensors")
         assert isinstance(inventory.task, AmrTask)
-        stage_two = LogLinearStageTwo(roles, inventory.task.word_table.frames, arrays)
+        stage_two = LogLinearStageTwo(roles, inventory.task.word_table, arrays)
         return super().restore_stage(saved, inventory, **parts).changed(stage_two=stage_two)

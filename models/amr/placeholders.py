@@ -62,6 +62,8 @@ class Placeholders(NamedTuple):
         that is no mention is its own option.
       names: The named entities that have no type.
       traits: The pronouns that agree with each node, if there are links.
+      apart: Pairs of nodes that no links may make one entity.
+      starts: The tokens that have made a node, if there are names.
     """
 
     edges: list[tuple[Node, Edge]]
@@ -71,6 +73,8 @@ class Placeholders(NamedTuple):
     names: list[Node]
     name_rows: list[Row]
     traits: dict[Node, Traits]
+    apart: list[tuple[Node, Node]]
+    starts: set[int]
 
 
 def _core_roles(node: Node) -> int:
@@ -163,7 +167,10 @@ class PlaceholderFinder:
           every_edge: Find only its edges, as if recovery had made them.
           reopened: Edges whose roles are to be chosen although an entry has given them one.
         """
-        found, places = Placeholders([], [], [], [], [], [], {}), self._places(root, tokens)
+        found, places = (
+            Placeholders([], [], [], [], [], [], {}, [], set()),
+            self._places(root, tokens),
+        )
         words = [*map(str.lower, tokens), ""]
         atoms = [*map(atom, words)]  # The atom of the empty word, at -1 and at the end, is 0.
         alike: dict[object, list[Node]] = {}
@@ -185,15 +192,17 @@ class PlaceholderFinder:
                 if every_edge:
                     is_asked = target in places and target.start != node.start and role != SUCH_THAT
                     asked = Edge(ANY_ROLE, target) if is_asked else None
-                elif role in ROLE_KINDS:
+                elif role in ROLE_KINDS and (role != REL_OF or type(target) is not str):
                     asked = edge
-                elif edge in reopened:
-                    asked = Edge(REL_OF if is_inverse(role) else REL, target, edge.token)
+                elif role == REL_OF or edge in reopened:
+                    is_inverted = is_inverse(role) and type(target) is not str
+                    asked = Edge(REL_OF if is_inverted else REL, target, edge.token)
                 else:
                     continue
                 if asked is not None:
                     found.edges.append((node, edge))
                     found.edge_rows.append(self._edge_row(node, asked, places, words, atoms))
+        found.starts.update([node.start for node in places] if found.names else ())
         antecedents = None
         for query, node, same in () if every_edge else queries:
             may_repeat = same[0] is not same[-1] and node.concept != SENTENCES
@@ -206,6 +215,7 @@ class PlaceholderFinder:
                     found.link_rows.extend(antecedents.rows(query, node, options))
         if antecedents and found.links:
             found.traits.update(antecedents.traits)
+            found.apart.extend(antecedents.apart)
         return found
 
     def _name_row(self, node: Node, places: dict[Node, Place], words: list[str]) -> Row:

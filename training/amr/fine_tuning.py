@@ -110,7 +110,7 @@ class AmrTuner(Tuner):
             heads, loss = joint_heads(self.config, data.labels), TargetLoss(Labels(**data.labels))
             return Supervision(data, Extras(heads, loss), with_own_stage_two)
         arrays = safetensors.numpy.load_file(folder / _STAGE_TWO)
-        stage_two = LogLinearStageTwo(data.labels, self.table.frames, arrays)
+        stage_two = LogLinearStageTwo(data.labels, self.table, arrays)
         plain = super().supervision(data, folder)
         return plain._replace(complete_fn=lambda stage: stage.changed(stage_two=stage_two))
 

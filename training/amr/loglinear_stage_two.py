@@ -7,6 +7,7 @@ from ml_collections import ConfigDict
 
 from ccg.amr.graph import Node
 from ccg.amr.resolution import Resolution
+from ccg.amr.words.table import WordTable
 from ccg.search.cky import loglinear
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.places import as_rows
@@ -29,7 +30,7 @@ def train_stage_two(
     roles = sorted({"mod", "ARG1-of"}.union(*(r.roles.values() for *_, r in graphs)))
     roles = [*dict.fromkeys([*(start.labels if start else ()), *roles])]
     arrays = start.files()["stage_two.safetensors"] if start else None
-    model, role_data, link_data = LogLinearStageTwo(roles, frames, arrays), [], []
+    model, role_data, link_data = LogLinearStageTwo(roles, WordTable(frames), arrays), [], []
     for root, tokens, resolution in graphs:
         asked = model.find(root, tokens)
         edges = zip(asked.edges, asked.edge_rows, strict=True)

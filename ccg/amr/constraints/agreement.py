@@ -20,6 +20,7 @@ from ccg.english import morphology as english
 HE, SHE, IT, THEY, SPEAKER, SPEAKERS, HEARER = (1 << n for n in range(7))
 BITS = {"he": HE, "she": SHE, "it": IT, "they": THEY, "i": SPEAKER, "we": SPEAKERS, "you": HEARER}
 THIRD_PERSON = HE | SHE | IT | THEY
+PEOPLE = frozenset({"gendered", "titled", "first name"})  # The kinds that are surely a he or a she.
 _ONE_PERSON = HE | SHE
 _TITLES = english.word_set("mr mrs ms miss sir lady lord king queen prince princess uncle aunt")
 
