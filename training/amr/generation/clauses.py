@@ -11,6 +11,7 @@ from training.amr.generation import nouns
 from training.amr.generation.draft import DeadEnd, Draft, Mention, Node
 from training.amr.generation.nouns import PERSON, PLACES
 from training.amr.generation.verbs import (
+    MODALS,
     PLACE_VERBS,
     Phrase,
     Predicate,
@@ -25,6 +26,7 @@ SUBJECTS = ("person",) * 22 + ("animal", "animal", "animal", "group", "group", "
 THINGS = ("thing", "text", "food", "clothing", "vehicle", "device", "container", "building", "idea")
 ANYTHING = ("person",) * 8 + ("animal", "animal", "furniture", "event", "show", "plant", *THINGS)
 CONTROL = {"control": 6, "object_control": 6, "promising": 1.5, "expecting": 1, "gerund": 0.5}
+_PREPOSITIONS = ("to", "for", "with", "about", "at", "from")
 SUBJECT_GAP = "subject_gap"  # The step that leaves the gap as the subject of a reported clause.
 CONTROLLER_GAP = "controller_gap"  # The step that leaves it as the object of a control verb.
 
@@ -75,7 +77,7 @@ def dative(d: Draft, subject: Mention | None, gap: Mention | None = None) -> Pre
     if double:
         recipient = recipient or nouns.noun_phrase(d, PERSON, "object", subject)
     thing = thing or nouns.common_noun(d, verb.objects)
-    recipient = recipient or argument(d, PERSON, "object", subject)
+    recipient = recipient or (nouns.noun_phrase if gap else argument)(d, PERSON, "object", subject)
     what, whom = ([] if part is gap else part.words for part in (thing, recipient))
     words = [*whom, *what] if double else [*what, verb.preposition, *whom]
     node = d.predicate(verb, subject, thing, recipient)
@@ -227,14 +229,16 @@ def _report(
     d: Draft, subject: Mention, rest: Sequence[str], gap: Mention | None, gap_is_subject: bool
 ) -> Predicate:
     """A verb of saying or thinking, with a clause."""
-    verb = d.word("report" if gap else d.weighted({"report": 5, "factive": 3, "telling": 1.5}))
+    verb = d.word(
+        d.weighted({"report": 5, "factive": 0.5 if gap else 3, "telling": 0.5 if gap else 1.5})
+    )
     hearers = [nouns.noun_phrase(d, PERSON, "object", subject)] if verb.part == "telling" else []
     tense = "past" if d.tense == "past" or d.chance(0.4) else d.tense
     if gap and gap_is_subject:
         that, inner = "", finite(d, gap, predicate(d, gap, rest), tense)
     else:
         that = "that" if d.chance(0.5 if verb.part == "report" else 0.85) else ""
-        inner = clause(d, rest, gap, tense)
+        inner = clause(d, rest, gap, tense, modal=0.04)
     words = [*head(verb), *(hearers[0].words if hearers else []), that, *inner.words]
     return Predicate(words, d.predicate(verb, subject, inner.node, *hearers), state=True)
 
@@ -246,11 +250,16 @@ def clause(
     tense: str = "",
     subject: Mention | None = None,
     negative: float = 0.04,
+    modal: float = 0,
 ) -> Phrase:
-    """A subject and a finite verb phrase, which is negated with the chance `negative`."""
+    """A subject and a finite verb phrase. `negative` and `modal` are the chances of those forms."""
     kinds = subject_for(d, gap, steps) if steps or gap or d.chance(0.85) else THINGS
     subject = subject or argument(d, kinds, "subject")
     body = predicate(d, subject, steps, gap) if steps or gap else any_predicate(d, subject)
+    if d.chance(modal):
+        verb = d.pick([*MODALS])
+        frame, role, _ = MODALS[verb]
+        return Phrase([*subject.words, verb, *body.form("VB")], d.node(frame, **{role: body.node}))
     words, node = finite(d, subject, body, tense, "and" not in steps[:1] and d.chance(negative))
     return Phrase([*subject.words, *words], node)
 
@@ -295,9 +304,13 @@ def relative(d: Draft, noun: Mention, shape: str = "", depth: int = 0, nested: i
             subject = nouns.common_noun(d, subject_for(d, gap, steps), plain=True)
             relative(d, subject, "object" if d.chance(0.85) else "subject", nested=nested - 1)
         marker = "" if d.chance(0.25) else "whom" if person and d.chance(0.1) else marker
-        words = clause(d, steps, gap, tense, subject).words
+        words = [word for word in clause(d, steps, gap, tense, subject, modal=0.04).words if word]
+        if words[-1] in _PREPOSITIONS and not steps and d.chance(0.3):
+            marker, words = f"{words[-1]} {'whom' if person else 'which'}", words[:-1]
     elif shape == "passive":
         marker, words = "", passive(d, gap, agent=0.8).words[1:]
+        if len(words) == 1:
+            raise DeadEnd
     elif shape == "active":
         body = simple(d, gap, extras=0.5)
         marker, words = "", body.form("VBG")

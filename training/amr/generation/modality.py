@@ -9,6 +9,7 @@ from training.amr.generation.draft import DeadEnd, Draft, Mention, Node
 from training.amr.generation.nouns import PERSON
 from training.amr.generation.structure import command, question, statement
 from training.amr.generation.verbs import (
+    MODALS,
     Phrase,
     Predicate,
     Verb,
@@ -20,15 +21,6 @@ from training.amr.generation.verbs import (
     with_not,
 )
 
-# Each modal's frame, the role of its event, and whether its "not" negates that event instead.
-MODALS = {
-    "can": ("possible-01", "ARG1", False),
-    "could": ("possible-01", "ARG1", False),
-    "may": ("possible-01", "ARG1", True),
-    "might": ("possible-01", "ARG1", True),
-    "must": ("obligate-01", "ARG2", True),
-    "should": ("recommend-01", "ARG1", True),
-}
 _NOBODY = {"nobody": "nobody", "no one": "no-one"}
 
 

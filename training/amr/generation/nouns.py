@@ -20,6 +20,10 @@ PRONOUNS = {
 }
 NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10, "twelve": 12}
 _GENDERS = {"male": "he", "female": "she"}
+_INDEFINITES = {"person": ("someone", "everyone", "somebody"), "thing": ("something", "everything")}
+# The classes of noun that may stand before a noun of each class, as in "garage door".
+_COMPOUNDS = {"device": "room", "opening": "room", "furniture": "room", "plant": "place"}
+_COMPOUNDS |= {"idea": "group", "event": "group", "text": "event", "container": "food"}
 # The prepositions that place something of each class, and the classes of the landmark.
 _LANDMARKS = {
     "in": ("container", "room", "building", "place"),
@@ -41,6 +45,9 @@ def noun_phrase(
         found := pronoun(d, kind, case, subject)
     ):
         return found
+    if kind in _INDEFINITES and d.chance(0.025):
+        word = d.pick(_INDEFINITES[kind])
+        return introduce(d, Mention([word], Node(word), kind, "" if kind == "person" else "it"))
     return full_phrase(d, (kind,))
 
 
@@ -170,6 +177,10 @@ def common_noun(
         return possessed(d, owner, owner.words, word=word)
     plural = not word.starred and kind != "trouble" and d.chance(0.2)
     noun = bare_noun(d, word, plural)
+    if kind in _COMPOUNDS and not adjectives and d.chance(0.1):
+        first = d.word("noun", (_COMPOUNDS[kind],))
+        d.link(noun.node, mod=Node(first.concept))
+        noun.words.insert(0, first.lemma)
     if not adjectives and not plain and kind != "trouble" and d.chance(0.14):
         if kind in ("person", "group", "vehicle", "food", "show") and d.chance(0.3):
             demonym = d.word("demonym")

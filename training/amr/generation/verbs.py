@@ -10,6 +10,15 @@ from training.amr.generation.vocabulary import Word, inflect
 # With these verbs a place would be an argument, and not an adjunct.
 PLACE_VERBS = {"go-02", "come-01", "arrive-01", "return-01", "sit-01", "sit-down-02", "stay-01"}
 PLACE_VERBS |= {"leave-11", "fall-01", "move-01", "hide-01", "keep-01", "travel-01", "stand-01"}
+# Each modal's frame, the role of its event, and whether its "not" negates that event instead.
+MODALS = {
+    "can": ("possible-01", "ARG1", False),
+    "could": ("possible-01", "ARG1", False),
+    "may": ("possible-01", "ARG1", True),
+    "might": ("possible-01", "ARG1", True),
+    "must": ("obligate-01", "ARG2", True),
+    "should": ("recommend-01", "ARG1", True),
+}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _AUXILIARIES = {  # In the past and the present: after "I", a singular and a plural subject.
     "be": ("was was were", "am is are"),
@@ -70,7 +79,7 @@ def tensed(
     """A predicate's auxiliary and its other words. Without `support`, the first may be empty."""
     past = tense == "past"
     if tense == "future":
-        return "will", predicate.form("VB")
+        return d.weighted({"will": 6, "would": 1}), predicate.form("VB")
     if predicate.copular:
         return auxiliary("be", subject, past), predicate.words[1:]
     if not predicate.state and d.chance(0.07 if past else 0.4):
