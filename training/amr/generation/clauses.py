@@ -205,7 +205,8 @@ def _control(
         other = argument(d, PERSON, "object", subject)
         spoken = other.words
     if other and step in ("expecting", "perceiving"):
-        other, actor = None, other  # The noun phrase is no argument of this verb.
+        actor = other
+        other = None  # The noun phrase is no argument of this verb.
     elif other and step != "promising":
         actor = other.again()
     if rest[:1] == ["and_to"]:
