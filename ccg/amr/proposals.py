@@ -26,6 +26,7 @@ from ccg.amr.names import (
     respelled,
 )
 from ccg.amr.values.stand_ins import VALUE, Phrase, abridge, phrases_of, restored
+from ccg.amr.words.casing import Casing, Recased
 from ccg.amr.words.entities import Entities
 from ccg.amr.words.senses import PARTICLE_REACH, Senses
 from ccg.amr.words.table import UNLISTED_ROLES, UNLISTED_SENSE, WordTable
@@ -63,6 +64,16 @@ class _WordProposals(NamedTuple):
     particles: frozenset[str]  # or if one of these comes soon after it.
 
 
+def _as_written(proposals: Sequence[Proposal], tokens: Sequence[str]) -> list[Proposal]:
+    """The proposals that start at the first token, with their names spelled as the tokens are."""
+    found = list(proposals)
+    for number, (lexeme, origin, row) in enumerate(proposals):
+        if isinstance(lexeme.filler, Lambda):
+            filler = respelled(lexeme.filler, tokens[: len(lexeme.tokens)])
+            found[number] = Proposal(lexeme._replace(filler=filler), origin, row)
+    return found
+
+
 class Proposer:
     """Proposes lexemes.
 
@@ -84,6 +95,7 @@ class Proposer:
         self.table = table
         self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
         self._entities = Entities(counts, table)
+        self._casing = functools.cache(lambda: Casing(counts, table))  # Only parsing needs it.
         self._untyped = self._entities.untyped
         tally: Any = functools.partial(collections.defaultdict, collections.Counter)
         self._by_words, self._by_lemma = tally(), tally()
@@ -111,10 +123,12 @@ class Proposer:
         self._added: dict[str, list[tuple[tuple[str, ...], Proposal]]] = collections.defaultdict(
             list
         )
+        self._added_words: set[str] = set()
         for lexeme, template in added:
             words = tuple(token.lower() for token in lexeme.tokens)
             own = self._proposal(words, lexeme.filler, Origin.SEEN, lexeme.attribute, template)
             self._added[words[0]].append((lexeme.tokens, own))
+            self._added_words.update(words)
 
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         """The proposals at each token, and their fields [T, MAX_PROPOSALS, F]."""
@@ -148,6 +162,10 @@ class Proposer:
         ):
             proposals = [own[:1] for own in proposals]  # Punctuation alone says nothing.
             rows = [padded_rows(own) for own in proposals]
+        if isinstance(sentence, Recased):
+            proposals = [
+                _as_written(own, sentence.written[at:]) for at, own in enumerate(proposals)
+            ]
         fields = np.frombuffer(b"".join(rows), np.int32)
         return proposals, fields.reshape(len(known), MAX_PROPOSALS, -1)
 
@@ -169,10 +187,14 @@ class Proposer:
         ]
 
     def abridge(self, sentence: Sentence) -> Sentence:
-        """The sentence with a stand-in for each value phrase, except where a user's entry fits."""
+        """The sentence as the models see it: with its usual capitals, and stand-ins for values.
+
+        Where a user's entry fits, the tokens stay as they are.
+        """
         words = [token.lower() for token in sentence.tokens] if self._added else []
         fits = ((at, p) for at in range(len(words)) for p in self._added_at(sentence, words, at))
-        return abridge(sentence, {at + n for at, p in fits for n in range(len(p.lexeme.tokens))})
+        keep = {at + n for at, p in fits for n in range(len(p.lexeme.tokens))}
+        return self._casing()(abridge(sentence, keep), keep=self._added_words)
 
     def _stand_ins(self, phrase: Phrase) -> list[Proposal]:
         """A lexeme for each reading of a value phrase, described as one that training knows."""

@@ -72,7 +72,7 @@ FUNCTION_WORDS = (
 # Words that say "not". To drop one is to state the opposite.
 NEGATIONS = word_set("not n't no never without neither nor none nothing nobody unless cannot")
 # Words that a graph may leave out without losing a fact.
-_GRAMMATICAL = (FUNCTION_WORDS | PARTICLES | POSSESSIVE_MARKS) - NEGATIONS | word_set(
+_GRAMMATICAL = (FUNCTION_WORDS | PARTICLES) - NEGATIONS - {"people"} | word_set(
     """to there 'll 'd 've ll ve re wo sha ai 'em having doing done get gets got gotten getting let
     lets going gon na ta used either both such own one ones some any then else till per unto oh"""
 )
