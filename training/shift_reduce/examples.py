@@ -287,6 +287,6 @@ class TrainingSet(NamedTuple):
             sentence = Sentence(sentence[0], sentence[1], tuple(map(tuple, sentence[2])))
             pieces = [Piece(a, b, parse_category(c), s, read(t)) for a, b, c, s, t in pieces]
             own, targets = targets[:size], targets[size:]
-            parts = [*map(read, trees)], exact, pieces, silver, own, *generated
+            parts: Any = [*map(read, trees)], exact, pieces, silver, own, *generated
             examples.append(intern(Example(sentence, *parts)))
         return cls(inventory, examples, labels)

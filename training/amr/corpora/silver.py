@@ -105,7 +105,7 @@ def load_silver(sources: str, corpus: Corpus) -> list[Silver]:
       sources: Separated by commas: names in `NAMES`, `all` for all of them, or PENMAN files.
       corpus: The gold data.
     """
-    distinct = {}
+    distinct: dict[str, Silver] = {}
     for source in named.split_sources(sources):
         if source in (*NAMES, "all"):
             found = (one for name in NAMES if source in (name, "all") for one in _public(name))
