@@ -5,6 +5,7 @@ It has no CKY teacher. Its network also learns arcs, and stage two's choices, fr
 
 import collections
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -98,7 +99,7 @@ class _Inducer:
         while derived:
             yield derived.pop()
 
-    def _example(self, derived: Derived, **kind: bool) -> Example | None:
+    def _example(self, derived: Derived, **kind: Any) -> Example | None:
         example = with_targets(derived, self.write_targets)
         return example and self.intern(example._replace(**kind))
 

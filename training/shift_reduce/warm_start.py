@@ -32,7 +32,7 @@ def _row_names(stage: ShiftReduce) -> dict[str, Sequence[Hashable]]:
     values: dict[str, Any] = {"concept": [0, *names.concepts], "slot_type": inventory.filler_types}
     limits = inventory.field_limits._asdict().items()
     fields = [(field, value) for field, size in limits for value in values.get(field, range(size))]
-    labels = stage.network.decider.labels if stage.network.decider else ()
+    labels = stage.network.decider.labels[:2] if stage.network.decider else ()
     return {
         "words": [*range(UNKNOWN + 1), *words.words],
         "features": [*range(words.width), *words.features],
