@@ -22,12 +22,11 @@ from ccg.terms import Constant, Lambda, Literal, Term, operands, subterms
 
 _NAME_ROLE = ROLE_PREFIX + "name"
 _ANY_NAME = ("Name",)
-_SHORT_DEMONYMS = english.word_set(
-    "afghan czech german kazakh saudi somali soviet swiss thai uzbek"
-)
-_DEMONYM = re.compile(
-    r"[a-z]{2,}(?:ans?|ese|ish|ch|is?|ern|iots?|ic)|greeks?|welsh|britons?|danes?|finns?|poles?"
-    r"|swedes?|turks?|spaniards?|filipinos?|serbs?|" + "|".join(sorted(_SHORT_DEMONYMS))
+_DEMONYM_ENDING = re.compile(r".{3,}(?:ans?|ese|ish|is?|ern|iots?|ic|ards?)")
+_IRREGULAR_DEMONYMS = english.word_set(
+    """afghan american british briton buddhist catholic christian czech dane danish dutch english
+    filipino finn french german greek hindu irish jew jewish kazakh muslim pole saudi serb somali
+    soviet swede swiss thai turk uzbek welsh"""
 )
 
 
@@ -83,10 +82,10 @@ def may_stand_for(words: Sequence[str], parts: Sequence[str]) -> bool:
     (True, False)
     """
     text, name = letters_of("".join(words)), letters_of("".join(parts))
-    if name in text:
+    if name in text or not _IRREGULAR_DEMONYMS.isdisjoint((text, text[:-1])):
         return True
-    is_cut_short = name.startswith(text) or name.endswith(text)
-    return bool(_DEMONYM.fullmatch(text)) and (not is_cut_short or text in _SHORT_DEMONYMS)
+    is_respelled = name.startswith(text) or name[-2:] == text[-2:]
+    return name[:3] == text[:3] and not is_respelled and bool(_DEMONYM_ENDING.fullmatch(text))
 
 
 def folded(filler: Term | None) -> Hashable:

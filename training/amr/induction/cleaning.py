@@ -5,6 +5,7 @@ France. Any other would be invented wherever the entry was used again.
 """
 
 import collections
+import re
 from collections.abc import Sequence
 
 from ccg.amr.fillers import concept, numeral_fillers
@@ -15,6 +16,8 @@ from ccg.terms import Constant, Lambda, Term, subterms
 from training.amr.alignment.gold import Gold, Relation
 
 _IMPLIED = ("1", "-1")  # As in "every day" and "the last".
+_MAY_NEGATE = re.compile(r"(?:un|i[nmlr]|dis|mis|no|ne(?=ver|ither)).*|.*(?:less|free).*")
+_USUAL_NEGATION = 6  # How often any other word must make a negation, for its entry to keep it.
 
 
 def _constants(filler: Term, kind: str) -> list[str]:
@@ -84,6 +87,14 @@ def _is_invented(filler: Term) -> bool:
     return bool(_constants(filler, "txt") or set(_constants(filler, "i")) - {*_IMPLIED})
 
 
+def _hidden_negation(gold: Gold, node: int) -> str:
+    """The word that makes a negation though it has no sign of one; empty for any other node."""
+    if head_of(gold.fillers[node]) != "-":
+        return ""
+    word = gold.sentence.tokens[gold.position(node)].lower()
+    return "" if _MAY_NEGATE.fullmatch(word) else word
+
+
 def _mend_fillers(golds: Sequence[Gold]) -> None:
     pairs = [
         (gold, node, _words(gold, node))
@@ -114,12 +125,19 @@ def clean(golds: Sequence[Gold], min_count: int) -> None:
     """Leaves no invented name or number, and no node without a word that is rarer than this."""
     _mend_fillers(golds)
     seen = collections.Counter(_event(gold, node) for gold in golds for node in _unspoken(gold))
-    for gold in golds:
-        while any(
-            (_is_invented(gold.fillers[node]) or 0 < seen[_event(gold, node)] < min_count)
-            and _remove(gold, node)
-            for node in reversed(_unspoken(gold))
+    hidden = collections.Counter(_hidden_negation(g, node) for g in golds for node in _unspoken(g))
+
+    def is_unwanted(gold: Gold, node: int) -> bool:
+        if (
+            (word := _hidden_negation(gold, node))
+            and min_count > 1
+            and hidden[word] < _USUAL_NEGATION
         ):
+            return True
+        return _is_invented(gold.fillers[node]) or 0 < seen[_event(gold, node)] < min_count
+
+    for gold in golds:
+        while any(is_unwanted(gold, n) and _remove(gold, n) for n in reversed(_unspoken(gold))):
             pass
         for node in _unspoken(gold):  # What could not go.
             if _is_invented(gold.fillers[node]) and not gold.is_constant(node):
