@@ -100,3 +100,8 @@ def test_the_word_table_joins_the_lists():
     assert "unsafe-01" in table.unused and "acclimate-01" not in table.unused
     assert table.related["decision"] == ["decide-01"] and table.place_of("french") == "France"
     assert table.name_type(["Santiago"]) == "city"
+
+
+@pytest.mark.parametrize("graph", ["(x / xyz)", "(x / xyz :mod x)", "(x / xyz :mod (y / abc))"])
+def test_a_graph_that_no_word_spells_still_has_an_anchor(graph):
+    assert "xyz" in by_token(aligned("Oh", graph))

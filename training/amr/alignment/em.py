@@ -5,6 +5,23 @@ a pair come from spelling, from how often the other sentences paired that concep
 and from how near the token is to the anchors of the node's neighbours, on the side that their roles
 usually take.
 
+Here "the dog" has the nodes `dog` and `big`. Only `dog` has a match, and `big` stays free:
+
+>>> corpus = Corpus(
+...     starts=np.array([[0, 0, 0, 0, 0], [2, 2, 2, 1, 4]]),
+...     labels=np.int32([0, 1]),
+...     learnable=np.float32([1, 1]),
+...     lemmas=np.int32([0, 1]),
+...     openness=np.float32([1e-6, 1]),
+...     ends=np.int32([[0, 1, 0, 0, 0], [1, 0, 1, 1, 0]]),
+...     matches=np.int32([[0, 1]]),
+...     strengths=np.float32([[1, 1]]),
+... )
+>>> model = Model(corpus)
+>>> model.step()
+>>> model.anchors(0)
+{0: 1}
+
 Axes: S sentences; within one, N nodes, T tokens, E ends of edges and M matches.
 """
 
@@ -72,7 +89,7 @@ class Counts(NamedTuple):
 
 
 @_compiled
-def _sums(belief):
+def _sums(belief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The probability that each node [N] and each token [T] is left free."""
     nodes, tokens = np.ones(belief.shape[0]), np.ones(belief.shape[1])
     for n in range(len(nodes)):
@@ -83,7 +100,7 @@ def _sums(belief):
 
 
 @_compiled
-def _others(counts, keys, own):
+def _others(counts: np.ndarray, keys: np.ndarray, own: np.ndarray) -> np.ndarray:
     """The counts of some keys without one sentence's `own` share of them."""
     found = np.empty(len(keys))
     for i in range(len(keys)):
@@ -96,7 +113,7 @@ def _others(counts, keys, own):
 
 
 @_compiled
-def _free_beside(ends, free):
+def _free_beside(ends: np.ndarray, free: np.ndarray) -> np.ndarray:
     """[E] The share of each end in `Counts.free_beside`."""
     found = np.empty(len(ends))
     for e in range(len(ends)):
@@ -105,7 +122,9 @@ def _free_beside(ends, free):
 
 
 @_compiled
-def _pair_counts(counts, labels, lemmas, belief):
+def _pair_counts(
+    counts: Counts, labels: np.ndarray, lemmas: np.ndarray, belief: np.ndarray
+) -> np.ndarray:
     """[N, T] How often the other sentences anchor each node's concept by each token's lemma."""
     found = np.zeros(belief.shape)
     for n in range(len(labels)):
@@ -130,7 +149,7 @@ def _pair_counts(counts, labels, lemmas, belief):
 
 
 @_compiled
-def _odds(corpus, s, counts, belief):
+def _odds(corpus: Corpus, s: int, counts: Counts, belief: np.ndarray) -> np.ndarray:
     """[N, T] The odds of each anchor against leaving both its node and its token free."""
     first, last = corpus.starts[s], corpus.starts[s + 1]
     labels, learnable = corpus.labels[first[0] : last[0]], corpus.learnable[first[0] : last[0]]
@@ -164,7 +183,7 @@ def _odds(corpus, s, counts, belief):
 
 
 @_compiled
-def _beside(belief):
+def _beside(belief: np.ndarray) -> np.ndarray:
     """[2, N, T] How near each token is to each node's anchor, if to its left and to its right."""
     nodes, tokens = belief.shape
     kernel, found = np.empty(tokens), np.zeros((2, nodes, tokens))
@@ -185,7 +204,7 @@ def _beside(belief):
 
 
 @_compiled
-def weigh(odds, belief, ends, sides):
+def _weigh(odds: np.ndarray, belief: np.ndarray, ends: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """[N, T] The odds, times how well each token suits the anchors of a node's neighbours."""
     nodes, tokens = belief.shape
     beside, (free, _) = _beside(belief), _sums(belief)
@@ -207,7 +226,7 @@ def weigh(odds, belief, ends, sides):
 
 
 @_compiled
-def _match(odds, belief):
+def _match(odds: np.ndarray, belief: np.ndarray) -> None:
     """Sets `belief` by belief propagation over partial matchings (Williams and Lau, 2014)."""
     nodes, tokens = odds.shape
     from_tokens, from_nodes = np.ones((nodes, tokens)), np.empty((nodes, tokens))
@@ -229,13 +248,21 @@ def _match(odds, belief):
 
 
 @_compiled
-def _expect(corpus, counts, beliefs, free_nodes, free_words, free_beside, sides):
+def _expect(
+    corpus: Corpus,
+    counts: Counts,
+    beliefs: np.ndarray,
+    free_nodes: np.ndarray,
+    free_words: np.ndarray,
+    free_beside: np.ndarray,
+    sides: np.ndarray,
+) -> None:
     """Updates all beliefs, and writes each node's, token's and end's share of the next counts."""
     for s in range(len(corpus.starts) - 1):
         first, last = corpus.starts[s], corpus.starts[s + 1]
         belief = beliefs[first[4] : last[4]].reshape(last[0] - first[0], last[1] - first[1])
         ends = corpus.ends[first[2] : last[2]]
-        _match(weigh(_odds(corpus, s, counts, belief), belief, ends, counts.sides), belief)
+        _match(_weigh(_odds(corpus, s, counts, belief), belief, ends, counts.sides), belief)
         nodes, words = _sums(belief)
         beside = _free_beside(ends, nodes)
         for n in range(len(nodes)):
@@ -295,7 +322,7 @@ class Model:
         )
         chosen: dict[int, int] = {}
         for _ in range(3):
-            gain = np.log(weigh(odds, belief, ends, self._counts.sides) + 1e-30)
+            gain = np.log(_weigh(odds, belief, ends, self._counts.sides) + 1e-30)
             nodes, tokens = linear_sum_assignment(np.maximum(gain, 0), maximize=True)
             kept = gain[nodes, tokens] > 0
             nodes, tokens = nodes[kept], tokens[kept]
