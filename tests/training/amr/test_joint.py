@@ -68,7 +68,7 @@ def test_a_run_starts_from_a_models_weights_and_rotates_its_other_pools(joint_ru
     config.network.start_from = str(joint_run[0])
     config.network.encoder.pretrained = str(joint_run[0] / "encoder")
     config.joint.update(silver=str(tmp_path / "silver.amr"), silver_epochs=1, silver_kept=1)
-    config.joint.update(generated=12, generated_each=2)
+    config.joint.update(silver_passes=1, generated=12, generated_each=2)
     task, workdir = TrainableAmr.for_config(config), Workdir(tmp_path / "run", config)
     source = task.supervise(task.load_corpus(config), config, workdir)
     trainer = Trainer(source.data, config, workdir, source.extras)
@@ -81,7 +81,7 @@ def test_a_run_starts_from_a_models_weights_and_rotates_its_other_pools(joint_ru
     old, new = ccg.load(joint_run[0]).first_stages[0], trainer.parser(trainer.updater.first_state)
     before, after = arrays_of(old.network), arrays_of(new.network)
     np.testing.assert_array_equal(after["arcs.project"], before["arcs.project"])
-    assert old.featurizer.words != new.featurizer.words
-    for word, row in old.featurizer.words.items():
-        moved = after["encoder.words"][new.featurizer.words[word]]
-        np.testing.assert_array_equal(moved, before["encoder.words"][row])
+    shared = [word for word in old.featurizer.words if word in new.featurizer.words]
+    rows = [[stage.featurizer.words[word] for word in shared] for stage in (old, new)]
+    assert rows[0] != rows[1]
+    np.testing.assert_array_equal(after["encoder.words"][rows[1]], before["encoder.words"][rows[0]])

@@ -31,8 +31,7 @@ from training.core.downloads import fetch
 # The public corpora. Of a sentence that is in several, the last one's graph is kept.
 NAMES = "sts", "para", "sick", "speeches", "fallacies", "arguments", "events", "pairs", "relatives"
 AS_SPEECH = 10  # One public sentence in this many loses its capitals and its final punctuation.
-RESTYLED = 40  # One in this many gets square brackets that mean nothing, and one is a headline.
-_HEADLINE_WORDS = 12  # The most that a headline has.
+BRACKETED = 40  # And one in this many gets square brackets that mean nothing.
 
 _IN_TESTS = ("The dog bit the man.",)  # Our tests of the bundled models share these with the PMB.
 _NO_TRIPLES = penman.Graph()  # Training reads only the trees.
@@ -169,9 +168,7 @@ def _varied(text: str) -> str:
     draw = zlib.crc32(text.encode())
     if draw % AS_SPEECH == 0:
         return text.lower().rstrip(".?! ") or text
-    if draw % RESTYLED == 2 and len(words := text.rstrip(". ").split()) <= _HEADLINE_WORDS:
-        return " ".join(word[0].upper() + word[1:] for word in words) or text
-    return _NOUN.sub(r"[\g<0>]", text, count=1) if draw % RESTYLED == 1 else text
+    return _NOUN.sub(r"[\g<0>]", text, count=1) if draw % BRACKETED == 1 else text
 
 
 class Cleaned(NamedTuple):
