@@ -25,6 +25,7 @@ from training.amr.corpora.modernize import modernize
 from training.amr.corpora.named import Corpus, plain
 from training.amr.corpora.repair import Repair, Repairer
 from training.amr.corpora.sources import pinned
+from training.amr.suites.cases import SUITES, read_cases
 from training.conversion.corpus import EWT, load_pmb
 from training.core.downloads import fetch
 
@@ -33,7 +34,6 @@ NAMES = "sts", "para", "sick", "speeches", "fallacies", "arguments", "events", "
 AS_SPEECH = 10  # One public sentence in this many loses its capitals and its final punctuation.
 BRACKETED = 40  # And one in this many gets square brackets that mean nothing.
 
-_IN_TESTS = ("The dog bit the man.",)  # Our tests of the bundled models share these with the PMB.
 _NO_TRIPLES = penman.Graph()  # Training reads only the trees.
 _HEADER = re.compile(r"#\d String|sentence_\w")  # A column's name, which the parser also parsed.
 _FAILED_ROLES = frozenset(["rel", "instance"])
@@ -134,8 +134,9 @@ def treebank_text(split: str) -> list[str]:
 
 
 def public_held_out() -> set[str]:
-    """The sentences of the public dev and test sets, as `plain` writes them."""
-    texts = *treebank_text("dev"), *treebank_text("test"), *_IN_TESTS
+    """The sentences of the public dev and test sets and of our suites, as `plain` writes them."""
+    suites = (case.text for path in SUITES.values() for case in read_cases(path))
+    texts = *treebank_text("dev"), *treebank_text("test"), *suites
     return named.CORPORA["all"]().held_out() | set(map(plain, texts))
 
 
