@@ -40,6 +40,7 @@ from ccg.terms import (
 
 SLOT = "#1"
 ATTRIBUTE_SLOT = "#"
+_NONE = "none"  # The filler of a function word whose template has a content constant.
 FILLER_TYPES = (PREDICATE, "e", "i", "txt")
 
 
@@ -152,16 +153,23 @@ def parse_template(text: str, *, is_normal: bool = False) -> Template:
     return Template(category, term if is_normal or term is None else _normalize(term))
 
 
-def parse_entry(text: str, filler: Term | None = None) -> Entry:
-    """Reads `tokens :- syntax : form`. The filler defaults to the form's first content constant."""
+def _content(form: Term | None) -> Constant | None:
+    """A form's first constant that could be a filler."""
+    constants = (part for part in subterms(form) if isinstance(part, Constant)) if form else ()
+    return next((constant for constant in constants if constant.type in FILLER_TYPES), None)
+
+
+def parse_entry(text: str, filler: str = "") -> Entry:
+    """Reads `tokens :- syntax : form`.
+
+    Its `filler` is a term, or `none`. By default it is the form's first content constant.
+    """
     words, separator, rest = text.rpartition(" :- ")
     if not separator or not words.split():
         raise FormatError("an entry is written `tokens :- syntax : form`")
     whole = parse_template(rest)
-    if filler is None and whole.form is not None:
-        constants = (part for part in subterms(whole.form) if isinstance(part, Constant))
-        filler = next((c for c in constants if c.type in FILLER_TYPES), None)
-    return factor(tuple(words.split()), whole, filler)
+    own = None if filler == _NONE else parse_term(filler) if filler else _content(whole.form)
+    return factor(tuple(words.split()), whole, own)
 
 
 _COMMENT = re.compile(r'((?:"(?:[^"\\]|\\.)*"|(?!\s//).)*)(?:\s//\s*(?:(\d+)x(?: (.*))?$)?.*)?')
@@ -185,10 +193,10 @@ class Lexicon:
 
     def __str__(self) -> str:
         """An entry a line. Its comment holds its count and its lexeme's filler."""
-        lines = [
-            f"{entry} // {count}x {entry.lexeme.filler or ''}".rstrip()
-            for entry, count in self.counts.items()
-        ]
+        lines = []
+        for entry, count in self.counts.items():
+            filler = entry.lexeme.filler or (_NONE if _content(entry.template.form) else "")
+            lines.append(f"{entry} // {count}x {filler}".rstrip())
         return "".join(f"{line}\n" for line in sorted(lines, key=str.casefold))
 
     @classmethod
@@ -210,8 +218,7 @@ class Lexicon:
             match = _COMMENT.match(rest)
             assert match is not None  # Every part of the pattern is optional.
             try:
-                filler = parse_term(match[3]) if match[3] else None
-                entry = parse_entry(words + separator + match[1], filler)
+                entry = parse_entry(words + separator + match[1], match[3] or "")
                 check_fn(entry)
             except FormatError as error:
                 raise FormatError(error.reason, path, number) from None

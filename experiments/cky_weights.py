@@ -21,7 +21,7 @@ from ccg.search.shift_reduce.transitions import (
     legal_actions,
     observe,
 )
-from ccg.semantics.grammar import FIRST_UNARY
+from ccg.semantics.combination import FIRST_UNARY
 from ccg.semantics.signs import RULES_PER_PAIR, SignTables
 from ccg.semantics.task import Hypothesis
 from models.cky.teacher import Rows, Teacher

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ccg.categories import Atom
 from ccg.english.tokenizer import tokenize
 from ccg.lexicon import parse_entry
-from ccg.semantics.grammar import Grammar, UnaryRule, combinator
+from ccg.semantics.combination import combinator
+from ccg.semantics.grammar import Grammar, UnaryRule
 from ccg.terms import parse_term, parse_type
 from training.shift_reduce.examples import Example
 from training.task import TrainableTask
@@ -46,7 +47,7 @@ def meaning(words):
 
 
 def entry(word, category, form, filler):
-    return parse_entry(f"{word} :- {category} : {form.format(filler)}", parse_term(filler))
+    return parse_entry(f"{word} :- {category} : {form.format(filler)}", filler)
 
 
 class ToyTask(TrainableTask):

@@ -25,7 +25,7 @@ def _merged(node: Node, merged: dict[Node, Node]) -> Node:
             if (same := next((edge for edge in node.edges if edge.role == IS), None)) is None:
                 break
             node.edges.remove(same)
-            if type(same.target) is not Node:  # Something is said of an entity that has no word.
+            if type(same.target) is not Node:  # It has no word.
                 node.concept, node.start, node.end = "thing", same.token, same.token + 1
                 break
             merged[node] = same.target
@@ -37,23 +37,29 @@ def _merged(node: Node, merged: dict[Node, Node]) -> Node:
 def bind(root: Node) -> Node:
     """Makes a tree of an evaluated logical form, in place, and returns its top.
 
-    Each node stays under its shallowest edge. Edges to `NOBODY` are left out.
+    Each node stays under its shallowest edge. An edge to `NOBODY` is left out, unless something is
+    said of it; then it is "it". A node that a rule made belongs to its parent's word.
     """
     merged: dict[Node, Node] = {}
     order = [_merged(root, merged)]
     seen = {order[0]}
     for node in order:
+        if node.concept == NOBODY.name:
+            node.concept = "it"
         for edge in node.edges:
-            if type(target := edge.target) is Node:
-                if target.concept is None:
-                    edge.target = target = _merged(target, merged)
-                if target in seen:
-                    edge.target = Reference(target)
-                else:
-                    seen.add(target)
-                    order.append(target)
-            elif target == NOBODY.name:
+            if type(target := edge.target) is not Node:
+                continue
+            if target.concept is None:
+                edge.target = target = _merged(target, merged)
+            if target in seen:
+                edge.target = Reference(target)
+            elif target.concept == NOBODY.name and not target.edges:
                 node.edges = [other for other in node.edges if other is not edge]
+            else:
+                if target.start < 0 and target.concept is not None:
+                    target.start, target.end = node.start, node.end
+                seen.add(target)
+                order.append(target)
     return order[0]
 
 

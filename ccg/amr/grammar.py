@@ -1,7 +1,7 @@
 r"""The CCG for AMR: its atoms, its coordination, and the graph that a derivation builds.
 
 `N` and `S` are predicates of type `<e,t>`: a node that still takes modifiers. `NP` is an entity,
-`I` a number and `A` a finished graph.
+`PP` one that a preposition marks, `I` a number and `A` a finished graph.
 
 Validity is settled in the lexicon: `describe` refuses a template that would give some node no
 concept or two. The rules keep that property, so no derivation has to be checked.
@@ -11,23 +11,14 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ccg.amr.binding import simplified
-from ccg.amr.graph import Edge, Node, Reference, identity, nodes
-from ccg.amr.logical_form import builder, entity_value, predicate_value
+from ccg.amr.binding import bind, simplified
+from ccg.amr.graph import Edge, Node, identity, nodes
+from ccg.amr.logical_form import IS, NOBODY, builder, entity_value, predicate_value
 from ccg.categories import BACKWARD, Atom, Category, Conjunct, Functor, is_modifier, parse_category
 from ccg.errors import FormatError
 from ccg.lexicon import SLOT, Entry, Template
-from ccg.semantics.grammar import (
-    COORDINATOR,
-    SILENT,
-    Action,
-    Grammar,
-    Sign,
-    Tree,
-    UnaryRule,
-    replay,
-    stack_at,
-)
+from ccg.semantics.combination import COORDINATOR, SILENT, Sign
+from ccg.semantics.grammar import Action, Grammar, Tree, UnaryRule, replay, stack_at
 from ccg.semantics.reduction import Value, compile_term, curry, evaluate, read_back
 from ccg.terms import PREDICATE, Arrow, Constant, Term
 
@@ -48,6 +39,9 @@ def as_target(value: Value, category: Category) -> Value:
     return Node(value) if AmrGrammar.atom_types[category.name] == PREDICATE else value  # type: ignore[union-attr]
 
 
+_GIVEN = "given"  # The role of what a template passes to an argument that is itself a function.
+
+
 class Hole(NamedTuple):
     """The node that stands for a missing argument, and the side that it is sought on."""
 
@@ -55,14 +49,23 @@ class Hole(NamedTuple):
     node: Node
 
 
+def _modify_phrase(modifier: Value, phrase: Value) -> Value:
+    """A modifier of predicates at a noun phrase: it modifies being that entity."""
+    return entity_value(Node(modifier(predicate_value(Node(None, [Edge(IS, phrase)]), {}))), {})
+
+
 class AmrGrammar(Grammar):
     root = ROOT
+    phrase_modifier = read_back(
+        curry(2, _modify_phrase), Arrow(Arrow(PREDICATE, PREDICATE), Arrow("e", "e"))
+    )
     atom_types = {
         "N": PREDICATE,
         "S": PREDICATE,
         "P": PREDICATE,
         "C": PREDICATE,
         "NP": "e",
+        "PP": "e",
         "A": "e",
         "I": "i",
     }
@@ -89,6 +92,8 @@ class AmrGrammar(Grammar):
         """The stack that the actions leave, with values that build graphs."""
         steps = replay(actions)
         values = self.meanings(steps, signs, _build_entry, _build_form)
+        if signs[-1].category is ROOT and type(values[-1]) is Node:
+            values[-1] = bind(values[-1])
         return [
             Tree(values[at], signs[at].category, steps[at].start, steps[at].end)
             for at in stack_at(steps, len(steps) - 1)
@@ -101,10 +106,12 @@ class AmrGrammar(Grammar):
             return None
         if isinstance(category, Conjunct):  # It lacks its first conjunct.
             root, _ = _saturate(self.close(value, Sign(category), _build_form), category.category)
-            for number, edge in enumerate(root.edges, start=2):
+            for number, edge in enumerate((e for e in root.edges if e.role[:2] == "op"), start=2):
                 edge.role = f"op{number}"
             root.edges.insert(0, Edge("op1", Node()))
             return root, [Hole(BACKWARD, root.edges[0].target)]
+        if getattr(value, "concept", "") == NOBODY.name and not value.edges:
+            return None
         root, holes = _saturate(value, category)
         return (root, holes) if isinstance(root, Node) else None
 
@@ -184,12 +191,14 @@ def _saturate(
     def stand_in(number: int, layer: Functor) -> Value:
         inner_layers, result = arguments(layer.argument)
 
-        def mark(node: Node) -> Node:
-            node.concept = probe(number) or node.concept
-            holes[number] = Hole(layer.slash, node)
-            return node
-
         def body(*inner: Value) -> Value:
+            def mark(node: Node) -> Node:
+                node.concept = probe(number) or node.concept
+                if probe(number):
+                    node.edges += [Edge(f"{_GIVEN}{n}", given) for n, given in enumerate(inner)]
+                holes[number] = Hole(layer.slash, node)
+                return node
+
             if is_modifier(layer.argument):
                 return inner[0]
             return mark if _TYPES.semantic_type(result) == PREDICATE else mark(Node())
@@ -202,6 +211,7 @@ def _saturate(
     if _TYPES.semantic_type(result) == PREDICATE:
         value(root := Node())
         value = root
+    value = bind(value) if isinstance(value, Node) else value
     return value, [holes[number] for number in sorted(holes)]
 
 
@@ -211,7 +221,7 @@ class Description(NamedTuple):
     Attributes:
       passes: As in `Sign`.
       arguments: For each argument from the outermost, its slash, category and role.
-      references: The roles whose values are references.
+      references: The roles whose values are references, and what it passes to its arguments.
       rest: Everything else that it says, as `concept` or `role=value`.
       shape: Equal for templates that build the same graph from their arguments.
     """
@@ -253,6 +263,8 @@ def describe(template: Template) -> Description:
         if template.category.arity == 0 and template.category is not NUMBER:
             raise FormatError("a phrase must stand for a node")
         return Description((1 << len(layers)) - 1, (), (), ())
+    if root.concept == "it" and not written:  # A dummy subject.
+        return Description(0, (), (), ())
     roles, references, rest = {root.concept: "head"}, [], []
     for node in nodes(root):
         is_argument = (node.concept or "").startswith(" ")
@@ -261,10 +273,13 @@ def describe(template: Template) -> Description:
         if not is_argument:
             rest.append(node.concept if node is root else f"below {node.concept}")
         for edge in node.edges:
-            if isinstance(edge.target, Reference):
+            target = getattr(edge.target, "node", edge.target)
+            if target is None:
                 references.append(edge.role)
-            elif isinstance(edge.target, Node) and (edge.target.concept or "").startswith(" "):
-                roles[edge.target.concept] = edge.role
+            elif edge.role.startswith(_GIVEN):
+                references.append(f"{edge.role}={getattr(target, 'concept', target).strip()}")
+            elif isinstance(target, Node) and (target.concept or "").startswith(" "):
+                roles[target.concept] = edge.role
             else:
                 rest.append(f"{edge.role}={getattr(edge.target, 'concept', edge.target)}")
     head = next((n for n in range(len(layers)) if root.concept == probe(n)), None)

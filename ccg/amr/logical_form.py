@@ -108,7 +108,7 @@ def predicate_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> 
         role_type = _ROLE_TYPES.get(value.type, _ROLE_TYPES["e"])
         return symbol(Constant(ROLE_PREFIX + edge.role, role_type))(variable, value)
 
-    return lambda x: symbol(AND)(concept(x), *[says(edge, x) for edge in edges])
+    return lambda x: symbol(AND)(*[concept(x)] if concept else (), *[says(e, x) for e in edges])
 
 
 def entity_value(node: Node, identifiers: Mapping[Node | None, Constant]) -> Symbol:
@@ -178,6 +178,8 @@ def builder(constant: Constant) -> Callable[[int, int], Value]:
                 )
             )
         return lambda start, _: lambda node, value: node.edges.append(Edge(role, value, start))
+    if constant == NOBODY:
+        return lambda start, end: _skolem(ID, builder(Constant(name, PREDICATE))(start, end))
     logic = {AND: lambda *_: None, SKOLEM: _skolem, REFERENCE: lambda _: Reference()}
     if constant not in logic and constant.type not in ("e", "i", "txt", "id"):
         raise FormatError(f"{constant} has no place in an AMR")

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ccg.amr.grammar import AmrGrammar, Hole
-from ccg.amr.graph import Edge, Node, nodes
+from ccg.amr.graph import Edge, Node, Reference, nodes
 from ccg.amr.logical_form import ANY_ROLE, REL
 from ccg.categories import BACKWARD, FORWARD
 from ccg.semantics.grammar import Tree
@@ -36,6 +36,9 @@ class _Fragment:
         node, root = hole.node, other.root
         node.concept, node.start, node.end = root.concept, root.start, root.end
         node.edges += root.edges
+        for edge in (edge for below in nodes(root) for edge in below.edges):
+            if getattr(edge.target, "node", None) is root:
+                edge.target = Reference(node)
         inherited = [h._replace(node=node) if h.node is root else h for h in other.holes]
         self.holes = inherited + [h for h in self.holes if h is not hole]
 
@@ -57,9 +60,14 @@ def _fill_holes(fragments: list[_Fragment]) -> None:
                 return
 
 
+def _names_hole(edge: Edge) -> bool:
+    return (named := getattr(edge.target, "node", None)) is not None and named.concept is None
+
+
 def _prune(root: Node) -> Node:
     """Replaces each node that has no concept, other than the root, by its children."""
     for node in reversed(nodes(root)):
+        node.edges = [edge for edge in node.edges if not _names_hole(edge)]
         is_hole = [isinstance(e.target, Node) and e.target.concept is None for e in node.edges]
         parts = [
             e.target.edges if hole else [e] for e, hole in zip(node.edges, is_hole, strict=True)

@@ -22,7 +22,8 @@ from ccg.categories import strip
 from ccg.english import morphology
 from ccg.lexicon import Lexeme, Template
 from ccg.result import Span
-from ccg.semantics.grammar import UnaryRule, innermost
+from ccg.semantics.combination import innermost
+from ccg.semantics.grammar import UnaryRule
 from ccg.semantics.proposals import SLOT_TYPES
 from ccg.semantics.task import Hypothesis, SemanticAnalysis, Source, Task
 from ccg.terms import Term, Type

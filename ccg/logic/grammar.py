@@ -20,15 +20,8 @@ from ccg.lexicon import SLOT, Entry, Lexeme, Template
 from ccg.logic.files import Listed
 from ccg.logic.forms import ATOMS, category_of, constants_of, normal_form
 from ccg.logic.types import NOT, erase
-from ccg.semantics.grammar import (
-    BACKWARD_IDENTITY,
-    FIRST_UNARY,
-    FORWARD_IDENTITY,
-    Action,
-    Grammar,
-    Sign,
-    UnaryRule,
-)
+from ccg.semantics.combination import BACKWARD_IDENTITY, FIRST_UNARY, FORWARD_IDENTITY, Sign
+from ccg.semantics.grammar import Action, Grammar, UnaryRule
 from ccg.terms import (
     AND,
     PREDICATE,

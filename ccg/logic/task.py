@@ -17,15 +17,8 @@ from ccg.logic.forms import constants_of, is_name
 from ccg.logic.grammar import ROOT, LambdaGrammar, abstracted, converted
 from ccg.logic.proposals import STEM, LambdaProposer, Listing, concept, subject_type
 from ccg.logic.types import Types
-from ccg.semantics.grammar import (
-    ABSORB_LEFT,
-    ABSORB_RIGHT,
-    SKIP,
-    Grammar,
-    UnaryRule,
-    innermost,
-    replay,
-)
+from ccg.semantics.combination import ABSORB_LEFT, ABSORB_RIGHT, innermost
+from ccg.semantics.grammar import SKIP, Grammar, UnaryRule, replay
 from ccg.semantics.reduction import Value, evaluate, read_back
 from ccg.semantics.task import Hypothesis, SemanticAnalysis, Task
 from ccg.terms import Term, Type, declared_type, parse_term

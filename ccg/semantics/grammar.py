@@ -5,6 +5,7 @@ the meanings. Searches therefore look at categories alone and return a list of a
 says which trees each action joins, and a `Grammar` builds their signs and meanings afterwards.
 
 >>> from ccg.lexicon import parse_entry
+>>> from ccg.semantics.combination import combinator
 >>> ann, runs = parse_entry("Ann :- NP : ann:e"), parse_entry(r"runs :- S\NP : run:<e,t>")
 >>> actions = [ann, runs, combinator(forward=False)]
 >>> [(step.start, step.end, step.left, step.right) for step in replay(actions)]
@@ -20,58 +21,30 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ccg import rules
-from ccg.categories import (
-    Atom,
-    Category,
-    Conjunct,
-    Functor,
-    atoms,
-    map_atoms,
-    parse_category,
-    strip,
-)
-from ccg.derivation import Derivation, branch, join_fragments
+from ccg.categories import Atom, Category, Conjunct, Functor, is_modifier
+from ccg.derivation import Derivation, join_fragments
 from ccg.errors import FormatError
 from ccg.lexicon import Entry, Template, parse_template
-from ccg.semantics.reduction import Value, compose, evaluate, read_back
+from ccg.semantics.combination import (
+    ABSORB_RIGHT,
+    CLOSE,
+    FIRST_UNARY,
+    MAX_DEGREE,
+    NOUN_PHRASE,
+    OPEN,
+    SILENT,
+    SKIPPED,
+    Sign,
+    combine,
+    predicate_taken,
+)
+from ccg.semantics.proofs import ProofWriter
+from ccg.semantics.reduction import Value, compose, evaluate, lift, read_back
 from ccg.terms import Arrow, Term, Type, type_of
 
-COORDINATOR = Atom("C", "")
-PUNCTUATION = Atom("PUNCT", "")
-SKIPPED = Atom("EMPTY", "")  # A word that the second pass leaves out.
-# Schemata for a word that adds no meaning, such as an auxiliary: the identity at any category X.
-FORWARD_IDENTITY, BACKWARD_IDENTITY = parse_category("X/X"), parse_category("X\\X")
-SILENT = (PUNCTUATION, SKIPPED, FORWARD_IDENTITY, BACKWARD_IDENTITY)  # These have no form.
-_MARKS = (PUNCTUATION, SKIPPED)
-_BEFORE, _AFTER = (*_MARKS, FORWARD_IDENTITY), (*_MARKS, BACKWARD_IDENTITY)
-# In a functor, P stands for either kind of predicate, so one entry modifies nouns and clauses.
-ANY_PREDICATE, PREDICATES = Atom("P", ""), ("N", "S")
 SKIP = Template(SKIPPED, None)
 
-# A rule is an index: the combinators, five more binary rules, then a grammar's unary rules.
-MAX_DEGREE = 3
-COMBINATORS = tuple(
-    rules.Combinator(forward, degree)
-    for degree in range(MAX_DEGREE + 1)
-    for forward in (True, False)
-)
-OPEN, EXTEND, CLOSE, ABSORB_RIGHT, ABSORB_LEFT, FIRST_UNARY = range(
-    len(COMBINATORS), len(COMBINATORS) + 6
-)
-_NAMES = {
-    OPEN: rules.OPEN_COORDINATION,
-    EXTEND: rules.EXTEND_COORDINATION,
-    CLOSE: rules.CLOSE_COORDINATION,
-    ABSORB_RIGHT: rules.RIGHT_PUNCTUATION,
-    ABSORB_LEFT: rules.LEFT_PUNCTUATION,
-}
-
 Action = Entry | int  # SHIFT of an entry, or the rule of a BINARY or UNARY action.
-
-
-def combinator(*, forward: bool, degree: int = 0) -> int:
-    """The index of application (degree 0) or composition."""
-    return 2 * degree + (not forward)
 
 
 class UnaryRule(NamedTuple):
@@ -137,71 +110,8 @@ def stack_at(steps: Sequence[Step], top: int) -> list[int]:
     return stack[::-1]
 
 
-class Sign(NamedTuple):
-    """All that the rules need to know of a tree.
-
-    Attributes:
-      passes: Bit n is set if the nth argument, counted from the outermost, supplies the head word,
-        as the argument of a modifier, a determiner or a preposition does.
-    """
-
-    category: Category
-    passes: int = 0
-
-
-def innermost(category: Category) -> str:
-    """The name of the atom that a category gives in the end."""
-    while isinstance(category, Functor):
-        category = category.result
-    return category.name if isinstance(category, Atom) else ""
-
-
-def _specialize(category: Category, name: str) -> Category:
-    return map_atoms(category, lambda atom: Atom(name, "") if atom is ANY_PREDICATE else atom)
-
-
-def _predicate_taken(primary: Category, secondary: Category) -> str | None:
-    """The atom that P stands for when a functor takes it as its next argument."""
-    takes = isinstance(primary, Functor) and primary.argument is ANY_PREDICATE
-    return name if takes and (name := innermost(secondary)) in PREDICATES else None
-
-
-def combine(rule: int, left: Sign, right: Sign) -> tuple[Sign, int] | None:
-    """What a binary rule makes of two signs, and which of them (0 or 1) holds the head word."""
-    if rule < OPEN:
-        if left.category in SILENT or right.category in SILENT:
-            return None
-        step = COMBINATORS[rule]
-        primary, secondary = (left, right) if step.forward else (right, left)
-        # Composing with a modifier or a function word only re-brackets another derivation.
-        if step.degree and secondary.passes:
-            return None
-        functor = primary.category
-        if name := _predicate_taken(functor, secondary.category):
-            functor = _specialize(functor, name)
-        pair = (functor, right.category) if step.forward else (left.category, functor)
-        if (category := step(*pair)) is None:
-            return None
-        passes = primary.passes >> 1 << step.degree
-        return Sign(category, passes), int(step.forward == bool(primary.passes & 1))
-    if rule == ABSORB_RIGHT:
-        takes = _MARKS if left.category in SILENT or isinstance(left.category, Conjunct) else _AFTER
-        return (left, 0) if rules.absorb(left.category, right.category, takes) else None
-    if rule == ABSORB_LEFT:
-        kept = right.category not in (*SILENT, COORDINATOR) and not isinstance(
-            right.category, Conjunct
-        )
-        return (right, 1) if kept and rules.absorb(right.category, left.category, _BEFORE) else None
-    if rule == OPEN:
-        opened = rules.open_coordination(left.category, strip(right.category), (COORDINATOR,))
-        return (Sign(opened, right.passes), 0) if opened and right.category not in SILENT else None
-    closed = rules.close_coordination(strip(left.category), right.category)
-    if closed is None or left.passes != right.passes:
-        return None
-    return (right if rule == EXTEND else Sign(closed, right.passes)), 1
-
-
 _remembered = functools.lru_cache(maxsize=1 << 14)(combine)
+_taken = functools.lru_cache(maxsize=1 << 14)(predicate_taken)
 _sign = functools.lru_cache(maxsize=1 << 12)(lambda grammar, template: grammar.sign(template))
 
 
@@ -220,6 +130,9 @@ class Grammar:
     root: ClassVar[Atom]  # The category of a finished parse, which a unary rule must make.
     atom_types: ClassVar[Mapping[str, Type]]  # The semantic type of each atomic category.
     max_degree: ClassVar[int] = MAX_DEGREE  # Of the composition that a search tries; 0 for none.
+    # A function from a modifier of predicates to one of noun phrases. A grammar that has it also
+    # raises noun phrases.
+    phrase_modifier: ClassVar[Term | None] = None
 
     def __init__(self, unary_rules: Iterable[UnaryRule]):
         self.unary_rules = tuple(dict.fromkeys(unary_rules))
@@ -279,7 +192,7 @@ class Grammar:
         category = rules.change_type(source, target, sign.category)
         if category is None or sign.passes:
             return None
-        return Sign(category, (1 << category.arity) - 1)
+        return Sign(category, 1 if is_modifier(category) else (1 << category.arity) - 1)
 
     def signs(self, actions: Sequence[Action]) -> list[tuple[Sign, int]]:
         """The sign that each action makes, and which child holds its head word."""
@@ -320,7 +233,8 @@ class Grammar:
             if forms and (form := forms.get(len(values))):
                 values.append(form_fn(form) if right < 0 else form_fn(form)(values[right]))
             elif right >= 0:
-                values.append(self.apply(action, sign, values[left], values[right], form_fn))
+                parts = values[left], values[right], signs[left].category, signs[right].category
+                values.append(self.apply(action, sign, *parts, form_fn))
             else:
                 values.append(None if action.template.form is None else shift_fn(action, start))
         return values
@@ -331,11 +245,25 @@ class Grammar:
         return read_back(value, self.semantic_type(signs[-1].category))
 
     def apply(
-        self, rule: int, sign: Sign, left: Value, right: Value, form_fn: Callable[[Term], Value]
+        self,
+        rule: int,
+        sign: Sign,
+        left: Value,
+        right: Value,
+        left_category: Category,
+        right_category: Category,
+        form_fn: Callable[[Term], Value],
     ) -> Value:
         """The meaning of the tree with this sign that a rule makes. A unary rule ignores `left`."""
         if rule < OPEN:
-            return compose(right, left, rule >> 1) if rule & 1 else compose(left, right, rule >> 1)
+            functor, given = left_category, right_category
+            if rule & 1:
+                left, right, functor, given = right, left, given, functor
+            if type(functor) is Atom:
+                left, right = lift(left), lift(right) if rule & 1 else right
+            elif _taken(functor, given) is NOUN_PHRASE and self.phrase_modifier:
+                left = form_fn(self.phrase_modifier)(left)
+            return compose(left, right, rule >> 1)
         if rule >= FIRST_UNARY:
             return form_fn(self.unary_rules[rule - FIRST_UNARY].form)(right)
         if rule >= ABSORB_RIGHT:
@@ -364,46 +292,16 @@ class Grammar:
         """
         steps, signs = replay(actions), self.signs(actions)
         values = self.meanings(steps, [sign for sign, _ in signs], forms=forms)
-        trees = list[Derivation]()
+        write, trees = ProofWriter(self), list[Derivation]()
         for own, (sign, head), value in zip(steps, signs, values, strict=True):
-            action = own.action
             if own.right < 0:
                 word = " ".join(tokens[own.start : own.end])
                 step = Derivation(sign.category, rules.LEXICAL, own.start, own.end, word=word)
             elif own.left < 0:
-                step = branch(sign.category, rules.UNARY, trees[own.right])
+                step = write.unary(sign.category, trees[own.right])
             else:
-                left, right = trees[own.left], trees[own.right]
-                name = _NAMES.get(action) or COMBINATORS[action].name(left.category, right.category)
-                if left.category is FORWARD_IDENTITY and action == ABSORB_LEFT:
-                    left, name = self._instantiate(left, right.category), "fa"
-                elif right.category is BACKWARD_IDENTITY:
-                    right, name = self._instantiate(right, left.category), "ba"
-                elif action < OPEN and action & 1:
-                    right = _specialized(right, _predicate_taken(right.category, left.category))
-                elif action < OPEN:
-                    left = _specialized(left, _predicate_taken(left.category, right.category))
-                step = branch(sign.category, name, left, right, head=head)
+                step = write.binary(own.action, sign, head, trees[own.left], trees[own.right])
             if isinstance(value, tuple):
                 value = self.close(value, sign, evaluate)
-            form = None if value is None else read_back(value, self.semantic_type(sign.category))
-            trees.append(step._replace(semantics=form and self.shown(form)))
+            trees.append(write.meaning(step, value))
         return join_fragments([trees[at] for at in stack_at(steps, len(steps) - 1)])
-
-    def _instantiate(self, step: Derivation, argument: Category) -> Derivation:
-        """A tree whose category is an identity schema, as the identity at `argument`."""
-        assert isinstance(step.category, Functor)
-        category = Functor(argument, step.category.slash, argument)
-        form = read_back(lambda value: value, self.semantic_type(category))
-        children = list(step.children)
-        if children:
-            children[step.head] = self._instantiate(children[step.head], argument)
-        return step._replace(category=category, semantics=form, children=tuple(children))
-
-
-def _specialized(step: Derivation, name: str | None) -> Derivation:
-    """A functor's tree with P replaced by the atom that it met."""
-    if name is None or ANY_PREDICATE not in atoms(step.category):
-        return step
-    children = tuple(_specialized(child, name) for child in step.children)
-    return step._replace(category=_specialize(step.category, name), children=children)

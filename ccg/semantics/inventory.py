@@ -17,7 +17,8 @@ from ccg.lexicon import Entry, Lexeme, Lexicon, Template, parse_template
 from ccg.result import Sentence
 from ccg.search.cky.loglinear import atom
 from ccg.search.tables import steps_of
-from ccg.semantics.grammar import FIRST_UNARY, SKIP, Sign, Step, UnaryRule
+from ccg.semantics.combination import FIRST_UNARY, Sign
+from ccg.semantics.grammar import SKIP, Step, UnaryRule
 from ccg.semantics.proposals import FIELD_LIMITS, Proposed, Proposer
 from ccg.semantics.signs import ATTRIBUTES, RULES_PER_PAIR, compile_rules
 from ccg.semantics.task import Task
@@ -38,7 +39,7 @@ class Vocabularies(NamedTuple):
 
 
 def _syntax(sign: Sign) -> str:
-    return f"{strip(sign.category)} {sign.passes}"
+    return f"{strip(sign.category)} {sign.passes}{' gap' * sign.gap}"
 
 
 def _attributes(sign: Sign) -> str:
@@ -63,6 +64,8 @@ class Inventory:
     Attributes:
       added: The entries that a user has added.
       composed: Signs that only composition makes, and that training needed.
+      raising: Whether its searches raise and modify noun phrases. A model that was trained without
+        those rules has no weights for them.
       favoured: The templates that fine-tuning used. A search tries them, however rare they are.
       templates: The lexicon's templates, after the one for a skipped word.
       filler_types: The types that fillers may have.
@@ -84,13 +87,16 @@ class Inventory:
         favoured: Sequence[Template] = (),
         *,
         grows: bool = False,
+        raising: bool = True,
     ):
-        self.composed, self.favoured = composed, favoured
+        self.composed, self.favoured, self.raising = composed, favoured, raising
         self.task, self.lexicon, self.added = task, lexicon, added or Lexicon()
         self.grammar = task.grammar(unary_rules)
         self.templates = list(dict.fromkeys([SKIP, *lexicon.templates, *self.added.templates]))
         self.template_ids = {template: number for number, template in enumerate(self.templates)}
-        self.tables, self.signs = compile_rules(self.grammar, self.templates, composed)
+        self.tables, self.signs = compile_rules(
+            self.grammar, self.templates, composed, raising=raising
+        )
         parts = {template: task.template_parts(template)[:MAX_PARTS] for template in self.templates}
         names = vocabularies or self._read_vocabularies(parts)
         if grows:
@@ -181,7 +187,7 @@ class Inventory:
         """With more entries. The vocabularies stay, so that trained weights still fit."""
         added, rules = Lexicon(self.added.counts + entries.counts), self.grammar.unary_rules
         rest = self.vocabularies, added, self.composed, self.favoured
-        return Inventory(self.task, self.lexicon, rules, *rest)
+        return Inventory(self.task, self.lexicon, rules, *rest, raising=self.raising)
 
     def grown(
         self,
@@ -209,7 +215,8 @@ class Inventory:
             "unary_rules": [str(rule) for rule in self.grammar.unary_rules],
             **self.task.to_json(),
             "vocabularies": self.vocabularies._asdict(),
-            "composed": [(str(category), passes) for category, passes in self.composed],
+            "composed": [(str(category), *rest) for category, *rest in self.composed],
+            "raising": self.raising,
             "favoured": [str(template) for template in self.favoured],
         }
 
@@ -221,6 +228,7 @@ class Inventory:
             [UnaryRule.parse(text) for text in data["unary_rules"]],
             Vocabularies(**data["vocabularies"]),
             Lexicon.from_json(data["added"]),
-            [Sign(parse_category(text), passes) for text, passes in data.get("composed", ())],
+            [Sign(parse_category(text), *rest) for text, *rest in data.get("composed", ())],
             [parse_template(text, is_normal=True) for text in data.get("favoured", ())],
+            raising=data.get("raising", False),
         )

@@ -111,6 +111,11 @@ def curry(count: int, function: Callable[..., Value]) -> Value:
     return lambda argument: curry(count - 1, functools.partial(function, argument))
 
 
+def lift(value: Value) -> Value:
+    """Type raising: the function that gives the value to any function."""
+    return lambda function: function(value)
+
+
 def compose(primary: Value, secondary: Value, degree: int) -> Value:
     """Application (degree 0) or generalised composition of two values."""
     if degree == 0:

@@ -22,26 +22,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccg.categories import Atom, Conjunct, Functor
+from ccg.categories import Atom, Conjunct, Functor, strip
 from ccg.lexicon import Template, with_attribute
 from ccg.search.tables import ALONE, RuleTables, tabulate
-from ccg.semantics.grammar import (
+from ccg.semantics.combination import (
     ABSORB_LEFT,
     ABSORB_RIGHT,
     ANY_PREDICATE,
     CLOSE,
+    CLUSTER,
     COORDINATOR,
     EXTEND,
     FIRST_UNARY,
     OPEN,
     PREDICATES,
     SILENT,
-    Grammar,
     Sign,
     combinator,
     combine,
     innermost,
 )
+from ccg.semantics.grammar import Grammar
 
 NONE = 0  # The sign of nothing: no rule applies to it, and a rule that fails gives it.
 ROOT = 1  # The sign of a finished parse.
@@ -66,15 +67,21 @@ class SignTables(NamedTuple):
 
 
 def compile_rules(
-    grammar: Grammar, templates: Sequence[Template], composed: Sequence[Sign] = ()
+    grammar: Grammar,
+    templates: Sequence[Template],
+    composed: Sequence[Sign] = (),
+    *,
+    raising: bool = True,
 ) -> tuple[SignTables, list[Sign]]:
     """The tables, and the sign that each index stands for.
 
     The signs are those of the templates and all that application, coordination and the unary rules
     make of them. Composition alone would make endlessly many, so it may only give one of those,
-    or one of the `composed` signs.
-    Coordination is of atomic categories, so that no argument is used twice.
+    or one of the `composed` signs. So may type raising, and the coordination of functors. Without
+    `raising`, no noun phrase is raised or modified.
     """
+    raising = raising and grammar.phrase_modifier is not None
+    modified = (*PREDICATES, "NP") if raising else PREDICATES
     signs = [Sign(Atom("-", "")), Sign(grammar.root)]
     index = {sign: number for number, sign in enumerate(signs)}
 
@@ -124,18 +131,27 @@ def compile_rules(
             meet(primary, sign)
         if isinstance(category, Functor):
             wanted = category.argument
-            for name in PREDICATES if wanted is ANY_PREDICATE else [innermost(wanted)]:
+            for name in modified if wanted is ANY_PREDICATE else [innermost(wanted)]:
                 by_argument[name].append(sign)
                 for secondary in by_result[name]:
                     meet(sign, secondary)
         for mark in silent:
             record(ABSORB_RIGHT, sign, mark)
             record(ABSORB_LEFT, mark, sign)
-        if isinstance(category, Atom) and grammar.coordinates(category):
+        opened = Sign(Conjunct(strip(category)), sign.passes)
+        if opened in index or (isinstance(category, Atom) and grammar.coordinates(category)):
             record(OPEN, coordinator, sign)
-            opened = Sign(Conjunct(Atom(category.name, "")))
             record(EXTEND, sign, opened)
             record(CLOSE, sign, opened)
+    for phrase in by_result["NP"] if raising else ():
+        if isinstance(phrase.category, Atom):
+            others = by_result["NP"] + by_result["PP"]
+            composable += [(CLUSTER, phrase, own) for own in others if not own.category.arity]
+            composable += [
+                (combinator(forward=True, degree=verb.category.arity - 1), phrase, verb)
+                for verb in by_result["S"]
+                if 1 < verb.category.arity <= grammar.max_degree + 1
+            ]
     for rule, left, right in composable:
         record(rule, left, right, known_only=True)
     for number, results in enumerate(unary):

@@ -32,7 +32,8 @@ from ccg.derivation import Derivation
 from ccg.errors import CcgError
 from ccg.lexicon import Entry, Lexeme, Lexicon, Template
 from ccg.result import Analysis
-from ccg.semantics.grammar import Action, Grammar, Sign, UnaryRule, innermost
+from ccg.semantics.combination import Sign, innermost
+from ccg.semantics.grammar import Action, Grammar, UnaryRule
 from ccg.semantics.proposals import LexiconProposer, Proposer
 from ccg.terms import Term, Type
 from ccg.textio import read_lines

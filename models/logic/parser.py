@@ -22,7 +22,8 @@ from ccg.logic.proposals import GUESSED, SKIPPED
 from ccg.logic.task import LambdaTask
 from ccg.logic.tokens import tokenize
 from ccg.result import Parse, Sentence
-from ccg.semantics.grammar import ABSORB_LEFT, ABSORB_RIGHT, SKIP
+from ccg.semantics.combination import ABSORB_LEFT, ABSORB_RIGHT
+from ccg.semantics.grammar import SKIP
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.task import Hypothesis
 from models.cky.teacher import WEIGHTS, Teacher

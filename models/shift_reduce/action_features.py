@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from ccg.search.shift_reduce.transitions import SHIFT, Frontier, binary_options
-from ccg.semantics.grammar import FIRST_UNARY, OPEN
+from ccg.semantics.combination import FIRST_UNARY, OPEN
 from ccg.semantics.inventory import SKIP_TEMPLATE, Inventory
 from ccg.semantics.proposals import Fields, Origin
 from ccg.semantics.signs import SignTables

@@ -28,7 +28,8 @@ import numpy as np
 
 from ccg.categories import Category
 from ccg.lexicon import SLOT, Entry
-from ccg.semantics.grammar import SILENT, Grammar, Sign
+from ccg.semantics.combination import SILENT, Sign
+from ccg.semantics.grammar import Grammar
 from ccg.semantics.reduction import Symbol, Value, evaluate
 from ccg.terms import AND, PREDICATE, Arrow, Constant, Type, applied, expected
 
@@ -46,6 +47,7 @@ class Meaning(NamedTuple):
 
     value: Value
     node: int
+    category: Category = SILENT[0]
 
 
 class MeaningGraph:
@@ -80,7 +82,8 @@ class MeaningGraph:
         """The index of the meaning that a rule makes of two; a unary rule ignores `left`."""
         if (found := self._made.get((rule, left, right))) is None:
             children = self.meanings[left].value, self.meanings[right].value
-            value = self.grammar.apply(rule, sign, *children, self._evaluate)
+            categories = self.meanings[left].category, self.meanings[right].category
+            value = self.grammar.apply(rule, sign, *children, *categories, self._evaluate)
             found = left if value is children[0] else right if value is children[1] else None
             if found is None:
                 found = self._add(value, sign.category, sign)
@@ -101,7 +104,7 @@ class MeaningGraph:
         else:
             node = self.node(value, of_type)
             value = value if isinstance(of_type, Arrow) else node
-        self.meanings.append(Meaning(value, node))
+        self.meanings.append(Meaning(value, node, category))
         return len(self.meanings) - 1
 
     def _pair(self, left: int, right: int) -> int:

@@ -20,7 +20,7 @@ from ccg.search.shift_reduce.transitions import (
     binary_options,
     log_probabilities,
 )
-from ccg.semantics.grammar import FIRST_UNARY
+from ccg.semantics.combination import FIRST_UNARY
 from ccg.semantics.inventory import Inventory
 from ccg.semantics.signs import NONE
 from models.layers.arguments import Packed

@@ -85,9 +85,7 @@ class AmrTuner(Tuner):
             pairs, self._aligner_table(), iterations, min_count=least, joint=self.is_joint
         )
         return [
-            self._with_graph(one.as_example(), *graph)
-            for one in derived
-            if one.steps and (graph := resolved_graph(one))
+            self._with_graph(one.as_example(), *resolved_graph(one)) for one in derived if one.steps
         ]
 
     def rehearsed(self, sentence: Sentence, form: Form) -> Example:

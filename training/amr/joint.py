@@ -9,13 +9,10 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from ccg.amr.grammar import AmrGrammar
 from ccg.amr.graph import Node
 from ccg.amr.resolution import Resolution
 from ccg.amr.task import AmrTask
-from ccg.errors import FormatError
 from ccg.formats.penman import AmrExample
-from ccg.semantics.grammar import UnaryRule
 from models.amr.neural_stage_two import Labels
 from models.amr.parser import joint_heads, with_own_stage_two
 from training.amr import distillation
@@ -47,23 +44,19 @@ from training.task import Supervision
 SHARD = 50_000  # The most silver graphs that are aligned together, which bounds the memory.
 
 
-def resolved_graph(derived: Derived) -> tuple[Node, Resolution] | None:
-    """A derivation's graph and its right resolution; None if it needs a step the rules forbid."""
-    (operations,) = derived.as_example().trees
-    grammar = AmrGrammar([rule for rule in operations if isinstance(rule, UnaryRule)])
-    actions = grammar.actions(operations)
-    try:
-        (tree,) = grammar.graphs(actions, [sign for sign, _ in grammar.signs(actions)])
-    except FormatError:
-        return None
+def resolved_graph(derived: Derived) -> tuple[Node, Resolution]:
+    """A derivation's graph and its right resolution."""
+    grammar = derived.grammar
+    actions = grammar.actions(derived.steps)
+    (tree,) = grammar.graphs(actions, [sign for sign, _ in grammar.signs(actions)])
     return tree.value, gold_resolution(tree.value, derived.gold)
 
 
 def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
-    """The example of an induced derivation, if it has a `resolved_graph`."""
-    if not derived.steps or (found := resolved_graph(derived)) is None:
+    """The example of an induced derivation, if there is one."""
+    if not derived.steps:
         return None
-    example, (root, resolution) = derived.as_example(), found
+    example, (root, resolution) = derived.as_example(), resolved_graph(derived)
     return example._replace(targets=write_targets(root, example.sentence.tokens, resolution))
 
 
@@ -116,13 +109,13 @@ class _Inducer:
             sure = [*gold] if shard else [*gold, *generated]
             derived = self._derive(sure + [one.example for one in kept if one.example])
             for number, one in zip(range(len(sure)), derived, strict=False):
-                if not shard and (example := self._example(one, generated=number >= len(gold))):
+                is_wanted = not shard and (number < len(gold) or not one.wrong_arcs)
+                if is_wanted and (example := self._example(one, generated=number >= len(gold))):
                     self.examples.append(example)
             for (text, _, was_repaired), one in zip(kept, derived, strict=True):
                 example = self._example(one, silver=True)
-                is_exact = all(leaf.wrong_head < 0 for leaf in one.leaves)
                 self.counts.update(repaired=was_repaired, underived=not example)
-                if example and is_exact and not was_repaired:
+                if example and not one.wrong_arcs and not was_repaired:
                     self.examples.append(example)
                 else:
                     self.doubtful[text] = example

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ccg.categories import FORWARD, Atom, Category, Conjunct, Functor, is_modifier, strip
 from ccg.derivation import Derivation
-from ccg.semantics.grammar import SILENT
+from ccg.semantics.combination import SILENT
 from models.parser import Parser
 from training.shift_reduce.examples import Example, Piece
 

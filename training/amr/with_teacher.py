@@ -48,9 +48,7 @@ def constrain(teacher: Teacher, derived: list[Derived]) -> list[CorrectTrees]:
 def _pieces(teacher: Teacher, derived: Derived, correct: CorrectTrees) -> list[Piece]:
     """The best tree for each span and category that holds no wrong attachment."""
     chart, inventory = correct.scored(teacher), teacher.inventory
-    wrong = [
-        sorted((leaf.start, leaf.wrong_head)) for leaf in derived.leaves if leaf.wrong_head >= 0
-    ]
+    wrong = derived.wrong_arcs
     best: dict[tuple[int, ...], int] = {}
     for item in chart.best.argsort().tolist():
         start, end, sign = chart.items[item, : cky.HEAD].tolist()
@@ -75,7 +73,7 @@ def teach(task: AmrTask, corpus: Corpus, config: ConfigDict, workdir: Workdir, a
     correct = constrain(teacher, usable)
     found = best_correct_trees(teacher, correct, workdir, at)
     for one, own, trees in zip(usable, correct, found, strict=True):
-        exact = bool(trees) and all(leaf.wrong_head < 0 for leaf in one.leaves)
+        exact = bool(trees) and not one.wrong_arcs
         actions = [inventory.grammar.operations(tree.actions) for tree in trees]
         pieces = [] if exact else _pieces(teacher, one, own)
         examples.append(Example(one.gold.sentence, actions, exact, pieces))

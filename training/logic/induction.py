@@ -26,12 +26,8 @@ from ccg.logic.files import Listed
 from ccg.logic.forms import constants_of, is_name, normal_form, spelling
 from ccg.logic.grammar import SILENT_AFTER, SILENT_BEFORE, root_rule, split_entry
 from ccg.logic.types import Types
-from ccg.semantics.grammar import (
-    ABSORB_LEFT,
-    ABSORB_RIGHT,
-    UnaryRule,
-    combinator,
-)
+from ccg.semantics.combination import ABSORB_LEFT, ABSORB_RIGHT, combinator
+from ccg.semantics.grammar import UnaryRule
 from ccg.terms import Term
 from training.logic import chart as charts
 from training.logic.alignment import Rates, align

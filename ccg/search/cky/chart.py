@@ -28,7 +28,7 @@ import numpy as np
 
 from ccg.search import tables as rule_tables
 from ccg.search.cky.loglinear import LogLinear, inner_loop, score_row
-from ccg.semantics.grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
+from ccg.semantics.combination import ABSORB_RIGHT, FIRST_UNARY, OPEN
 from ccg.semantics.signs import ROOT, SignTables
 
 LEAF = -1  # The rule of an edge that is a lexical entry.
@@ -66,16 +66,19 @@ class Constraint(NamedTuple):
       unary: [T, U] The WANTS of each unary rule's result, or -1 if it may not apply.
       coordinator: [T] The token whose conjunct the phrase is, -1 if none, -2 if it is free.
       bonus: [T + 1, T + 1] Added to the score of a binary rule over each span.
+      atomic: [S] Whether a sign takes no argument, so that it composes only by being raised.
     """
 
     unary: np.ndarray
     coordinator: np.ndarray
     bonus: np.ndarray
+    atomic: np.ndarray
 
     @classmethod
     def free(cls, length: int, tables: SignTables) -> "Constraint":
         unary = np.zeros((length, tables.unary.shape[1]), np.int64)
-        return cls(unary, np.full(length, -2), np.zeros((length + 1, length + 1)))
+        bonus, atomic = np.zeros((length + 1, length + 1)), np.zeros(len(tables.unary), np.bool_)
+        return cls(unary, np.full(length, -2), bonus, atomic)
 
 
 class Chart(NamedTuple):
@@ -149,10 +152,13 @@ def _wants(
     if rule >= OPEN:
         allowed = constraint.coordinator[word]
         return 0 if allowed == -2 or allowed == leaves.items[items[main, HEAD], START] else -1
-    wanted = items[main, WANTS] & 255
-    if wanted and wanted != word + 1:
-        return -1
-    return items[main, WANTS] >> 8 << 8 * (rule >> 1) | items[other, WANTS]
+    passed = 8 * (rule >> 1)  # The bits of the arguments that composition passes on.
+    kept = items[other, WANTS] & (1 << passed) - 1
+    if constraint.atomic[items[main, SIGN]]:
+        wanted, word = items[other, WANTS] >> passed, leaves.items[items[main, HEAD], START]
+    else:
+        wanted, kept = items[main, WANTS] & 255, items[main, WANTS] >> 8 << passed | kept
+    return -1 if wanted and wanted != word + 1 else kept
 
 
 @numba.njit(cache=True)

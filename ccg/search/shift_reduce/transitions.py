@@ -28,7 +28,7 @@ import jax
 import jax.numpy as jnp
 
 from ccg.search.tables import HEAD, RESULT, RULE
-from ccg.semantics.grammar import ABSORB_RIGHT, FIRST_UNARY, OPEN
+from ccg.semantics.combination import ABSORB_RIGHT, FIRST_UNARY, OPEN
 from ccg.semantics.signs import NONE, ROOT, RULES_PER_PAIR, SignTables
 
 SHIFT = -1  # The rule of an item that was shifted.

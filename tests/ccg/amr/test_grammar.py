@@ -7,7 +7,7 @@ from ccg.amr.logical_form import from_term
 from ccg.amr.recovery import recover
 from ccg.errors import FormatError
 from ccg.lexicon import parse_entry
-from ccg.semantics.grammar import ABSORB_LEFT, CLOSE, EXTEND, FIRST_UNARY, OPEN, combinator
+from ccg.semantics.combination import ABSORB_LEFT, CLOSE, EXTEND, FIRST_UNARY, OPEN, combinator
 
 GRAMMAR = AmrGrammar()
 BARE, FROM_S, FROM_N, FROM_NP = range(FIRST_UNARY, FIRST_UNARY + 4)

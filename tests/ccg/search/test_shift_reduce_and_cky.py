@@ -17,7 +17,8 @@ from ccg.search.cky import loglinear
 from ccg.search.cky.trees import BestTrees
 from ccg.search.shift_reduce import beam
 from ccg.search.shift_reduce.transitions import SHIFT, Candidates, binary_options, log_probabilities
-from ccg.semantics.grammar import FIRST_UNARY, Grammar, Sign, UnaryRule, combine
+from ccg.semantics.combination import FIRST_UNARY, Sign, combine
+from ccg.semantics.grammar import Grammar, UnaryRule
 from ccg.semantics.signs import ATTRIBUTES, ROOT, compile_rules
 
 ROLE, A = ":<e,<e,t>>", "a:<id,<<e,t>,e>> na:id"

@@ -4,7 +4,7 @@ import pytest
 from ccg.amr.proposals import WordTable
 from ccg.amr.task import AmrTask
 from ccg.lexicon import Entry
-from ccg.semantics.grammar import FIRST_UNARY
+from ccg.semantics.combination import FIRST_UNARY
 from ccg.terms import AND, Constant, Lambda, Variable
 from models.shift_reduce.form_embedding import (
     FIRST_NAME,

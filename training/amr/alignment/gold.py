@@ -44,7 +44,7 @@ class Gold:
       entity: The node that each node stands for. A further mention of an entity, such as a
         pronoun, is a node of its own that stage two merges with the first.
       types: The concept of each named entity whose filler has the placeholder instead.
-      open_core: Whether stage two chooses `ARG0` and `ARG1` too, except for a reference.
+      open_core: Whether stage two chooses `ARG0` and `ARG1` too.
       values: Until the graph is cleaned, the stand-in token of each node that is a whole value.
       has_values: Whether the graph has the value of every value phrase of the sentence. If not,
         no derivation that the search can make has this graph.
@@ -61,11 +61,9 @@ class Gold:
     values: dict[int, int] = dataclasses.field(default_factory=dict)
     has_values: bool = True
 
-    def placeholder(self, role: str, *, refers: bool = False) -> str:
+    def placeholder(self, role: str) -> str:
         """The role as stage one writes it."""
-        return (
-            REL if self.open_core and not refers and role in ("ARG0", "ARG1") else placeholder(role)
-        )
+        return REL if self.open_core and role in ("ARG0", "ARG1") else placeholder(role)
 
     def is_constant(self, node: int) -> bool:
         filler = self.fillers[node]

@@ -3,7 +3,7 @@
 import collections
 
 from ccg.amr.graph import Node, Reference, invert, nodes
-from ccg.amr.logical_form import NAMED, REL, REL_OF, builder, head_of
+from ccg.amr.logical_form import NAMED, OPEN_ROLES, REL, REL_OF, builder, head_of
 from ccg.amr.resolution import Resolution
 from ccg.semantics.reduction import evaluate
 from training.amr.alignment.gold import Gold
@@ -44,23 +44,23 @@ def gold_resolution(root: Node, gold: Gold) -> Resolution:
             return None
         return evaluate(gold.fillers[number], lambda constant: builder(constant)(-1, -1))
 
+    def meets(target: Node | Reference | str, far: int) -> bool:
+        if isinstance(target, Reference) and target.node is None:
+            return far in by_number
+        if isinstance(target, str):
+            return spelled(far) == target
+        own = numbers.get(target.node if isinstance(target, Reference) else target)  # type: ignore[arg-type]
+        return own is not None and gold.entity[own] == gold.entity[far]
+
     edges = [(number, edge) for node, number in numbers.items() for edge in node.edges]
     for number, edge in sorted(edges, key=lambda pair: isinstance(pair[1].target, Reference)):
-        target = edge.target
+        target, written = edge.target, REL if edge.role in OPEN_ROLES else edge.role
         for role, far in unused[number]:
-            if isinstance(target, Reference):
-                meets = far in by_number
-            else:
-                meets = (
-                    numbers.get(target) == far
-                    if isinstance(target, Node)
-                    else spelled(far) == target
-                )
-            if meets and gold.placeholder(role, refers=isinstance(target, Reference)) == edge.role:
+            if meets(target, far) and gold.placeholder(role) == written:
                 take(number, role, far)
-                if edge.role in (REL, REL_OF):
+                if written in (REL, REL_OF):
                     resolution.roles[edge] = role
-                if isinstance(target, Reference):
+                if isinstance(target, Reference) and target.node is None:
                     resolution.referents[edge] = by_number[far]
                 break
     for node, number in numbers.items():

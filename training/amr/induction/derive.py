@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ccg.amr.grammar import AmrGrammar
 from ccg.amr.proposals import Proposer, WordTable
 from ccg.english.tokenizer import MAX_TOKENS
 from ccg.formats.penman import AmrExample
+from ccg.semantics.grammar import Operation, UnaryRule
 from training.amr.alignment.aligner import align
 from training.amr.alignment.gold import Gold, read_gold
 from training.amr.induction.cleaning import clean, leave_open
+from training.amr.induction.clusters import find_clusters
 from training.amr.induction.construction import construct
-from training.amr.induction.phrases import Change, Leaf, Step
+from training.amr.induction.guide import guides
 from training.core.loop import progress
 from training.shift_reduce.examples import Example
 
@@ -20,23 +23,17 @@ class Derived(NamedTuple):
 
     example: AmrExample
     gold: Gold
-    steps: list[Step]
+    steps: list[Operation]
+    wrong_arcs: list[tuple[int, int]]  # The tokens that it joins, though the graph does not.
 
     @property
-    def leaves(self) -> list[Leaf]:
-        return [step for step in self.steps if isinstance(step, Leaf)]
+    def grammar(self) -> AmrGrammar:
+        """One that has the derivation's unary rules."""
+        return AmrGrammar([step for step in self.steps if isinstance(step, UnaryRule)])
 
     def as_example(self) -> Example:
         """The sentence with its one derivation, if it has one."""
-        tree = [
-            step.entry
-            if isinstance(step, Leaf)
-            else step.rule
-            if isinstance(step, Change)
-            else step
-            for step in self.steps
-        ]
-        return Example(self.gold.sentence, [tree] if tree else [])
+        return Example(self.gold.sentence, [self.steps] if self.steps else [])
 
 
 def derive(
@@ -61,10 +58,13 @@ def derive(
         gold for gold in golds if gold.has_values and 0 < len(gold.sentence.tokens) <= MAX_TOKENS
     ]
     align(aligned, Proposer({}, table, []), iterations)
+    for gold in aligned:
+        find_clusters(gold)  # Before a verb's copy is cleaned away, as a node with no word.
     clean(aligned, min_count)
     for gold in aligned if joint else ():
         leave_open(gold)
+    guide = guides([gold.sentence for gold in golds if gold.spans])
     return [
-        Derived(example, gold, (gold.spans and construct(gold)) or [])
+        Derived(example, gold, *(construct(gold, next(guide)) if gold.spans else ([], [])))
         for example, gold in zip(examples, progress(golds, "derive"), strict=True)
     ]

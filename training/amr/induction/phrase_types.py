@@ -3,87 +3,74 @@
 import re
 
 from ccg.amr.fillers import FRAME
-from ccg.amr.grammar import N, S
 from ccg.amr.logical_form import head_of
-from ccg.categories import Atom
 from ccg.english import morphology as english
-from training.amr.alignment.gold import Gold
 from training.amr.induction.dependency_tree import DependencyTree, Word
+from training.amr.induction.guide import Guide
+from training.amr.induction.phrases import FreeWords
 
 CORE = re.compile(r"ARG\d|op\d+|snt\d+|domain")
 ORDERED = re.compile(r"op\d+|snt\d+")
 
 
 class PhraseTypes:
-    """For each word: the words that it has `hosted` and `governed`, its kind and its conjuncts."""
+    """A sentence's dependency tree, its guide, and the words that are still free."""
 
-    def __init__(self, gold: Gold, tree: DependencyTree):
-        self.gold, self.tree = gold, tree
-        self.words = [token.lower() for token in gold.sentence.tokens]
-        self.taken = {t for word in tree.words for t in range(word.start, word.end)}
-        self.hosted = {w: [d for d in tree.words if d.host is w] for w in tree.words}
-        self.governed = {w: [d for d in tree.words if d.governor is w] for w in tree.words}
-        self.kinds: dict[Word, Atom] = {}
-        self.conjuncts = {word: self._conjuncts(word) for word in tree.words}
-        for word in tree.words:
-            self.kind(word)
+    def __init__(self, tree: DependencyTree, guide: Guide):
+        self.gold, self.tree, self.guide = tree.gold, tree, guide
+        self.words = [token.lower() for token in self.gold.sentence.tokens]
+        self.taken = {t for word in tree.words for t in range(word.start, word.end)} | tree.taken
+        self.free = FreeWords(self.words, self.taken)
 
-    def kind(self, word: Word) -> Atom:
-        if word not in self.kinds:
-            conjuncts = [d for d in self.governed[word] if ORDERED.fullmatch(d.role)]
-            if conjuncts and head_of(self.gold.fillers[word.root]) in (
-                "and",
-                "or",
-                "multi-sentence",
-            ):
-                kind = S if S in [self.kind(conjunct) for conjunct in conjuncts] else N
-                self.kinds |= dict.fromkeys(self.conjuncts[word], kind)
-            else:
-                kind = S if self._is_clause(word) else N
-            self.kinds[word] = kind
-        return self.kinds[word]
+    def entity(self, word: Word) -> int:
+        """The node that a word stands for, which is the same for all its mentions."""
+        return self.gold.entity[word.root]
 
-    def _is_clause(self, word: Word) -> bool:
-        text, edge = self.words[word.start], word.start
-        for other in reversed([d for d in self.hosted[word] if d.start < word.start]):
-            if self.words[other.start] in english.POSSESSIVES:
-                return False
-            if other.end != edge or CORE.fullmatch(other.role) or self.hosted[other]:
-                break
-            edge = other.start
-        if edge and self.words[edge - 1] in english.ARTICLES and edge - 1 not in self.taken:
+    def is_clause(self, word: Word) -> bool:
+        """Whether a word's phrase is an `S`. A predicate noun's is, with its copula."""
+        if word.subject or word.copula is not None:
+            return True
+        if self.gold.is_constant(word.root):
             return False
-        classes, head = english.analyze(text).classes, head_of(self.gold.fillers[word.root])
-        if FRAME.fullmatch(head):
-            return classes != ("NOUN",) and (bool(classes) or not english.analyze(text).plural)
-        return "ADJ" in classes and any(d.role == "domain" for d in self.governed[word])
+        head, at = head_of(self.gold.fillers[word.root]), word.start
+        if head in english.SEPARATORS:
+            return any(self.is_clause(d) for d in word.dependents if ORDERED.fullmatch(d.role))
+        if self.guide.is_verb(at) or self.guide.has_subject(at):
+            return True
+        if self.guide.is_nominal(at) or not FRAME.fullmatch(head):
+            return False
+        return any(CORE.fullmatch(d.role) for d in word.dependents)
 
-    def _conjuncts(self, word: Word) -> list[Word]:
+    def conjuncts(self, word: Word) -> list[Word]:
         """The word's conjuncts, if the coordination rules can make its part of the graph."""
-        found = [d for d in self.governed[word] if ORDERED.fullmatch(d.role)]
-        if len(found) < 2 or self.tree.inside[word.root] or self.tree.references[word.root]:
+        found = [d for d in word.dependents if ORDERED.fullmatch(d.role)]
+        if len(found) < 2 or self.tree.inside[word.root] or word.references:
             return []
-        between = [d for d in self.hosted[word] if found[0].start <= d.start <= found[-1].start]
+        shared = [slot.filler for slot in word.slots]
+        between = [d for d in word.hosted if found[0].start <= d.start <= found[-1].start]
+        others = [d for d in word.dependents if d not in found and d not in shared]
         fits = (
             [d.role for d in found] == [f"op{n + 1}" for n in range(len(found))]
             and found[-2].start < word.start < found[-1].start
             and between == found
-            and self.governed[word] == self.hosted[word]
-            and not any(CORE.fullmatch(d.role) for d in self.hosted[word] if d not in found)
-            and not any(self.gold.is_constant(d.root) or self.escapes(d) for d in self.hosted[word])
+            and word.anchor not in self.tree.plain
+            and all(d.host is word and not CORE.fullmatch(d.role) for d in others)
+            and not any(self.gold.is_constant(d.root) for d in found)
+            and (word.copula is not None or not any(slot.role for slot in word.slots))
         )
         return found if fits else []
 
-    def escapes(self, word: Word) -> bool:
-        """Whether something in the word's phrase governs a word outside it."""
-        inside = [word]
-        for member in inside:
-            inside += self.hosted[member]
-        return any(d not in inside for member in inside for d in self.governed[member])
-
-    def stands_alone(self, word: Word) -> bool:
-        return not self.hosted[word] and not self.governed[word]
-
     def edges(self, word: Word) -> tuple[int, int]:
-        below = [self.edges(other) for other in self.hosted[word]] + [(word.start, word.end)]
-        return min(below)[0], max(below)[1]
+        """The first token of a word's phrase, and the one after its last."""
+        below = [self.edges(other) for other in word.hosted] + [(word.start, word.end)]
+        below += [(word.copula, word.end)] if word.copula is not None else []
+        below += [(s.dummy, word.end) for s in word.slots if s.dummy is not None]
+        return min(start for start, _ in below), max(end for _, end in below)
+
+    def marker(self, word: Word, among: frozenset[str] = english.PREPOSITIONS) -> int | None:
+        """The free preposition before a word's phrase, unless that is an infinitive's "to"."""
+        at = self.free.last(self.free.free_before(self.edges(word)[0]), among)
+        if at is None or not self.is_clause(word):
+            is_subordinator = at is not None and self.guide.tags[at].text.endswith("/S[dcl]")
+            return None if is_subordinator else at
+        return None if self.words[at] == english.INFINITIVE_MARK else at
