@@ -103,7 +103,7 @@ class _Builder(EntryWriter):
         at, is_core = self._marker(word, head), CORE.fullmatch(word.role)
         is_symbol = self.atom_of(word) is None
         is_marked = at is not None and (self.guide.marks_argument(at) or bool(head.cluster))
-        is_marked &= not self.is_clause(word)
+        is_marked &= not (self.is_clause(word) or head.gaps)
         is_marked &= bool((is_core or head.cluster) and head.subject) and word.start > head.start
         is_bare = is_core and at is None and not self.gold.is_constant(word.root)
         is_bare = is_bare and (self.is_clause(head) or word.start > head.start)
