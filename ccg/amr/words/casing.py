@@ -16,6 +16,7 @@ lexicon tells which words are usually names.
 import collections
 import dataclasses
 import functools
+import re
 from collections.abc import Container, Mapping, Sequence
 
 from ccg.amr.names import name_parts
@@ -32,6 +33,8 @@ _ALWAYS_CAPITAL = english.word_set(
     august september october november december mr mr. mrs mrs. ms. dr dr."""
 )
 _NEVER_CAPITAL = english.COPULAS | english.word_set("the an of to for and not has have had did")
+_SYMBOL = re.compile(r"[a-z]+\d[a-z\d]*")  # As of a gene or a product: "erk1", "a380".
+_TERM_LETTERS = 9  # An unknown word of this length is more often a technical term than a name.
 _LONGEST_PHRASE = 4  # In tokens, of the names that are looked up whole.
 
 
@@ -84,6 +87,13 @@ class Casing:
         is_derived = negated_base(word) or any(english.analyze(s).classes for s in stems(word))
         return len(word) > 2 and not (is_derived or is_number_word(word) or word.endswith("ing"))
 
+    def _is_term(self, token: str) -> bool:
+        """Whether a token is long, new and in lower case, as "ubiquitination" is."""
+        if len(token) < _TERM_LETTERS or not token.islower() or token in _ALWAYS_CAPITAL:
+            return False
+        table = self._table
+        return not (self._as_name[token] or token in table.places or table.place_of(token))
+
     def _is_headline(self, tokens: Sequence[str]) -> bool:
         """Whether every content word has a capital, though it is a sentence and not one name."""
         content = [t for t in tokens if t.isalpha() and english.is_content_word(t)]
@@ -103,7 +113,7 @@ class Casing:
         if not (text.islower() or is_shouted or self._is_headline(own)):
             return list(tokens)
         words = [token.lower() for token in tokens]
-        is_name = list(map(self._is_name, words))
+        is_name = [self._is_name(t.lower()) and not self._is_term(t) for t in tokens]
         for start in range(len(words)):
             for end in range(start + 2, min(start + _LONGEST_PHRASE, len(words)) + 1):
                 if tuple(words[start:end]) in self._phrases:
@@ -111,7 +121,9 @@ class Casing:
         found = []
         for at, (token, word) in enumerate(zip(tokens, words, strict=True)):
             is_plain = token.islower() or token.istitle() or (is_shouted and len(word) > 1)
-            if at in keep or (word != "a" and not is_plain) or any(map(str.isdigit, word)):
+            if at not in keep and token.islower() and _SYMBOL.fullmatch(token):
+                found.append(self._spellings.get(word, word.upper()))
+            elif at in keep or (word != "a" and not is_plain) or any(map(str.isdigit, word)):
                 found.append(token)
             elif is_name[at]:
                 found.append(self._spellings.get(word, word.capitalize()))
