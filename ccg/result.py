@@ -91,6 +91,14 @@ class Analysis:
         """For each variable of the graph, the tokens of the whole phrase that it heads."""
         return None
 
+    @property
+    def confidence(self) -> float | None:
+        return None
+
+    @property
+    def confidences(self) -> list[list] | None:
+        return None
+
     def __reduce__(self) -> tuple:
         """A pickle holds the finished parts, and not the grammar that builds them."""
         names = [name for name, member in vars(Analysis).items() if isinstance(member, property)]
@@ -120,7 +128,7 @@ class Parse:
 
     Attributes:
       status: `complete` if one derivation covers every word, `partial` if words were skipped or
-        fragments joined, `failed` if there is no analysis.
+        fragments joined or an AMR lacks a content word, `failed` if there is no analysis.
       score: The model's log score; None for a failure.
       reason: Why the parse is not complete, or why its search backed off.
       optimal: Whether A* certified that no derivation scores higher.
@@ -204,6 +212,16 @@ class Parse:
             return self.offsets
         return {node: self.sentence.characters(span) for node, span in phrases.items()}
 
+    @property
+    def confidence(self) -> float | None:
+        """The expected share of the triples of `amr` that are right. A failure has 0."""
+        return self.analysis.confidence
+
+    @property
+    def confidences(self) -> list[list] | None:
+        """For each of `amr.triples`: its source, role and target, and its chance of being right."""
+        return self.analysis.confidences
+
     def arguments(self) -> list[dict[str, Any]]:
         """A plain record for each role of each predicate of `amr`, with their texts and spans."""
         from ccg.amr.arguments import records
@@ -219,13 +237,15 @@ class Parse:
         return draw_derivation(self.sentence.tokens, self.derivation, semantics=semantics)
 
     def graph_svg(self) -> str:
-        """The AMR graph in SVG, with each node's words."""
+        """The AMR graph in SVG, with each node's words. Doubtful nodes and edges are marked."""
         from ccg.formats.svg import draw_graph
 
         if self.analysis.amr_tree is None:
             raise CcgError("only a semantic parse has a graph to draw")
         words = {node: self.text[start:end] for node, (start, end) in self.offsets.items()}
-        return draw_graph(self.analysis.amr_tree, words)
+        return draw_graph(
+            self.analysis.amr_tree, words, [own[-1] for own in self.confidences or ()]
+        )
 
     def _repr_html_(self) -> str:
         from ccg.formats.page import format_html

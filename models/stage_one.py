@@ -6,6 +6,7 @@ second stage then fills in.
 
 import abc
 import copy
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -86,7 +87,12 @@ class StageOne(abc.ABC):
         return found._replace(fields=fields)
 
     def from_path(
-        self, path: beam.Path, entry_fn: Callable[[int, int], Entry], *outputs: Any
+        self,
+        path: beam.Path,
+        entry_fn: Callable[[int, int], Entry],
+        states: Any = None,
+        arcs: Any = None,
+        certainty_fn: Callable[[list[Action], list[int]], Any] | None = None,
     ) -> Hypothesis:
         """The hypothesis of a beam's path. `entry_fn` maps a token and a choice to an entry."""
         actions: list[Action] = list(path.rules)
@@ -95,8 +101,9 @@ class StageOne(abc.ABC):
             if rule == SHIFT:
                 actions[step] = entry = entry_fn(at, path.choices[step])
                 at += len(entry.lexeme.tokens)
-        signs = self.inventory.signs
-        return Hypothesis(path.score, actions, [signs[number] for number in path.signs], *outputs)
+        signs = [*map(self.inventory.signs.__getitem__, path.signs)]
+        certainty = certainty_fn and functools.partial(certainty_fn, actions, path.choices)
+        return Hypothesis(path.score, actions, signs, states, arcs, certainty)
 
     def entry(self, sentence: Proposed, at: int, proposal: int, template: int) -> Entry:
         """The entry that a token's proposal makes in a template."""

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import math
 import re
+from typing import Any
 
 from ccg.amr.binding import turn_relatives
 from ccg.amr.conventions import negate_again, restore_conventions
@@ -29,6 +30,8 @@ class Resolution:
       role_scores, type_scores, link_scores: The log probability of each of these decisions.
       log_probability: Of them all.
       sentence: The sentence as it was parsed, with its stand-ins, whose values are to be written.
+      evidence: What stage one knew of its own choices, for the graph's confidence.
+      kept: Filled by `resolve`: for each node that is merged, the one that stays.
       merged: Filled by `resolve`: the tokens of every mention of each node that has several.
     """
 
@@ -41,6 +44,8 @@ class Resolution:
     link_scores: dict[Edge | Node, float] = dataclasses.field(default_factory=dict)
     log_probability: float = 0.0
     sentence: Sentence | None = None
+    evidence: Any = None
+    kept: dict[Node, Node] = dataclasses.field(default_factory=dict)
     merged: dict[Node, list[Span]] = dataclasses.field(default_factory=dict)
 
 
@@ -54,7 +59,7 @@ def resolve(root: Node, resolution: Resolution) -> Node:
     if resolution.sentence and resolution.sentence.names:
         _type_known_names(order, resolution.sentence)
     twice = [pair for node in order if node.edges[1:] for pair in _negated_twice(node, resolution)]
-    kept: dict[Node, Node] = {}  # For a node that is merged, the one that stays.
+    kept = resolution.kept
     if resolution.mentions:
         leader: dict[Node, Node] = {}
         for mention, other in resolution.mentions.items():

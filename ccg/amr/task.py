@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,9 +18,14 @@ from ccg.amr.logical_form import head_of, to_term
 from ccg.amr.proposals import Proposer, WordTable
 from ccg.amr.recovery import attach, recover
 from ccg.amr.resolution import Resolution, resolve
+from ccg.amr.results.confidence import Rater
+from ccg.amr.results.draft import Draft
+from ccg.amr.results.proof import resolved_derivation
 from ccg.amr.values.stand_ins import Abridged
 from ccg.categories import strip
+from ccg.derivation import Derivation
 from ccg.english import morphology
+from ccg.formats.penman import triples_of
 from ccg.lexicon import Lexeme, Template
 from ccg.result import Span
 from ccg.semantics.combination import innermost
@@ -30,18 +36,49 @@ from ccg.terms import Term, Type
 
 
 class GraphAnalysis(SemanticAnalysis):
-    """A resolved graph. Its derivation and logical form are built when they are read."""
+    """A resolved graph. Its derivation, logical form and confidence are built when they are read.
+
+    Args:
+      merged: The tokens of every mention of each node that has several.
+      history: The graph as stage one made it, and what stage two then decided.
+    """
 
     def __init__(
         self,
         root: Node,
         source: Source | None = None,
         merged: Mapping[Node, list[Span]] | None = None,
+        history: tuple[Draft, Resolution] | None = None,
     ):
         super().__init__(None, source)
         self._tree, self._spans = to_tree(root)
         named = zip(self._spans, nodes(root), strict=True) if merged else ()
         self._merged = {name: merged[node] for name, node in named if merged and node in merged}
+        self._history = history and (root, *history)
+
+    @functools.cached_property
+    def derivation(self) -> Derivation | None:  # type: ignore[override]
+        if not (self._source and self._history):
+            return super().derivation
+        return resolved_derivation(self._source, *self._history)
+
+    @property
+    def rater(self) -> Rater | None:
+        """What rates its triples; None if no model made it."""
+        return Rater(*self._history) if self._history and self._history[2].evidence else None
+
+    @functools.cached_property
+    def _chances(self) -> list[float]:
+        return rater() if (rater := self.rater) else [0.0] * len(self.amr.triples)
+
+    @property
+    def confidence(self) -> float:
+        return round(sum(self._chances) / len(self._chances), 4)
+
+    @property
+    def confidences(self) -> list[list]:
+        pairs = zip(triples_of(self._tree), self._chances, strict=True)
+        return [[*triple, int(chance * 1e4 + 0.5) / 1e4] for triple, chance in pairs]
 
     @property
     def logical_form(self) -> Term:
@@ -137,6 +174,7 @@ class AmrTask(Task):
         return attach(grammar, pieces, tree.arcs)
 
     def analysis(self, meaning: Node, resolution: Resolution, source: Source) -> GraphAnalysis:
+        draft = Draft.of(meaning)
         root, sentence = resolve(meaning, resolution), resolution.sentence
         merged = resolution.merged
         if isinstance(sentence, Abridged):  # Mentions are counted in the whole sentence.
@@ -145,4 +183,4 @@ class AmrTask(Task):
             merged = {node: [(at[a], at[b]) for a, b in own] for node, own in merged.items()}
         if sentence and (mark := sentence.mark):  # The number or letter of a list's item.
             root.edges.append(Edge("li", str(int(mark)) if mark.isdecimal() else f'"{mark}"'))
-        return GraphAnalysis(root, source, merged)
+        return GraphAnalysis(root, source, merged, (draft, resolution))

@@ -23,6 +23,7 @@ def summary(parse: Parse) -> str:
     notes = [
         parse.status,
         parse.score is not None and f"score {parse.score:.2f}",
+        parse.confidence and f"confidence {parse.confidence:.2f}",
         parse.optimal and "certified optimal",
         parse.explored is not None and f"{parse.explored} subtrees explored",
         parse.reason,

@@ -4,6 +4,7 @@ The penman library parses each graph. This module finds the graphs in a file, so
 its line, and refuses what the library would pass over in silence.
 """
 
+import functools
 import json
 import re
 import unicodedata
@@ -34,6 +35,7 @@ _KEY = re.compile(r"(?<![^\s#])::(\S+)\s?")
 _SURFACE_ALIGNMENT = re.compile(r"~(?:[a-z]\.?)?\d+(?:,\d+)*$")
 _MARKED_TOKEN = re.compile(r"^@([-:/_])@?$|^([-:/_])@$")  # ISI's `@-@`, a mark inside a word.
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_inverts = functools.lru_cache(maxsize=1 << 10)(model.is_role_inverted)
 
 
 class AmrExample(NamedTuple):
@@ -272,6 +274,32 @@ def _format_node(node: Node, indent: str) -> str:
     return text + ")"
 
 
+def triples_of(tree: penman.Tree) -> list[tuple[str, str, str]]:
+    """A tree's triples as `penman.interpret` orders and spells them, in a fraction of its time.
+
+    A constant may not stand under an inverse role.
+
+    >>> triples_of(penman.parse("(b / boy :ARG0-of (g / go-02))"))
+    [('b', ':instance', 'boy'), ('g', ':ARG0', 'b'), ('g', ':instance', 'go-02')]
+    """
+    found = []
+
+    def visit(variable: str, branches: list) -> None:
+        for role, target in branches:
+            far = target[0] if type(target) is tuple else target
+            if role == "/":
+                found.append((variable, ":instance", far))
+            else:
+                found.append(
+                    (far, role[:-3], variable) if _inverts(role) else (variable, role, far)
+                )
+                if far is not target:
+                    visit(*target)
+
+    visit(*tree.node)
+    return found
+
+
 def _comment(text: str) -> str:
     """`text`, at the same length, with nothing that would end a comment or start another key."""
     return _LINE_BREAK.sub(" ", text).replace("::", "∶∶")
@@ -295,6 +323,8 @@ def format_parse(parse: Parse, number: int, rank: int | None = None) -> str:
     lines.append(f"# ::status {parse.status}")
     if parse.score is not None:
         lines.append(f"# ::score {parse.score:.4f}")
+    if parse.confidence is not None:
+        lines.append(f"# ::confidence {parse.confidence:.4f}")
     if parse.reason:
         lines.append(f"# ::reason {_comment(parse.reason)}")
     if spans:

@@ -1,4 +1,4 @@
-"""Draws derivations and AMR graphs as SVG. The font is fixed-width, so no text needs measuring."""
+"""Draws derivations, graphs and curves as SVG, in a fixed-width font that needs no measuring."""
 
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -13,6 +13,8 @@ from ccg.formats.proof import lay_out, printable, split_proof, width_of
 CELL, LINE, MARGIN = 7.3, 16, 10  # In pixels, for a 12-pixel font.
 ROW = 28  # The height of a graph's row.
 INK, FAINT, FORM, ROLE, SHARED = "#1a1a1a", "#6b6b6b", "#1f4e9c", "#7a3e00", "#b3261e"
+DOUBT, DOUBT_FILL = "#c25e00", "#fff1d6"
+DOUBTFUL = 0.5  # A triple that is less likely than this is marked.
 
 
 def _text(text: str, x: float, y: float, colour: str = INK, style: str = "") -> str:
@@ -90,8 +92,8 @@ class _Place(NamedTuple):
 class _GraphDrawing:
     """An indented tree with one node in each row, so that no labels overlap."""
 
-    def __init__(self, tree: penman.Tree, words: Mapping[str, str]):
-        self.words = words
+    def __init__(self, tree: penman.Tree, words: Mapping[str, str], chances: Sequence[float]):
+        self.words, self.chances = words, iter(chances)
         self.variables = {variable for variable, _ in tree.nodes()}
         self.places: dict[str, _Place] = {}
         self.shared: list[tuple[float, float, str]] = []  # Where each re-entrant edge starts.
@@ -99,12 +101,17 @@ class _GraphDrawing:
         self.width, self.rows = 0.0, 0
         self._node(tree.node, 0)
 
+    def _doubt(self) -> str:
+        """The mark of the next triple, such as "?0.31"; nothing unless it is doubtful."""
+        chance = next(self.chances, 1.0)
+        return f" ?{chance:.2f}" if chance < DOUBTFUL else ""
+
     def _box(self, label: str, note: str, left: float, fill: str) -> _Place:
         y, size = (self.rows + 0.5) * ROW, width_of(label) * CELL + 12
         extra = (width_of(note) + 1) * CELL if note else 0
         self.parts += [
             f'<rect x="{left:.1f}" y="{y - 10}" width="{size + extra:.1f}" height="20" rx="6" '
-            f'fill="{fill}" stroke="{FAINT}"/>',
+            f'fill="{fill}" stroke="{DOUBT if fill == DOUBT_FILL else FAINT}"/>',
             _text(label, left + size / 2, y + 4),
         ]
         if note:
@@ -115,14 +122,20 @@ class _GraphDrawing:
 
     def _node(self, node: Node, left: float) -> None:
         variable, ((_, concept), *branches) = node
-        label, note = f"{variable} / {concept}", self.words.get(variable, "")
-        place = self.places[variable] = self._box(label, note, left, "#e8f0fe")
+        doubt, note = self._doubt(), self.words.get(variable, "")
+        label, fill = f"{variable} / {concept}{doubt}", DOUBT_FILL if doubt else "#e8f0fe"
+        place = self.places[variable] = self._box(label, note, left, fill)
         self.rows += 1
         for role, target in branches:
             y, start = (self.rows + 0.5) * ROW, left + 14
-            end = start + width_of(role) * CELL + 22
+            doubt = self._doubt()
+            end = start + width_of(role + doubt) * CELL + 22
             self.parts.append(_path(f"M{start:.1f} {place.y + 10}V{y}H{end:.1f}", FAINT))
-            self.parts.append(_text(role, (start + end) / 2 - 3, y - 4, ROLE))
+            if doubt:
+                self.parts.append(_path(f"M{start:.1f} {y}H{end:.1f}", DOUBT, ' stroke-width="2"'))
+            self.parts.append(_text(role, start + width_of(role) * CELL / 2 + 8, y - 4, ROLE))
+            if doubt:
+                self.parts.append(_text(doubt[1:], end - len(doubt) * CELL / 2 - 10, y - 4, DOUBT))
             if isinstance(target, tuple) or target not in self.variables:
                 self.parts.append(_arrowhead(end, y, -1, FAINT))
             if isinstance(target, tuple):
@@ -155,6 +168,36 @@ def _arrowhead(x: float, y: float, tail: int, colour: str) -> str:
     return f'<path d="M{x:.1f} {y}l{7 * tail} -3.5v7z" fill="{colour}"/>'
 
 
-def draw_graph(tree: penman.Tree, words: Mapping[str, str] | None = None) -> str:
-    """The graph, with each variable's `words` in its node. Re-entrant edges are dashed."""
-    return _GraphDrawing(tree, words or {}).svg()
+def draw_graph(
+    tree: penman.Tree, words: Mapping[str, str] | None = None, chances: Sequence[float] = ()
+) -> str:
+    """The graph, with each variable's `words` in its node. Re-entrant edges are dashed.
+
+    `chances` has each triple's chance of being right, in the tree's order. Low ones are shown.
+    """
+    return _GraphDrawing(tree, words or {}, chances).svg()
+
+
+def draw_reliability(bins: Sequence[tuple[float, float, float]]) -> str:
+    """A reliability curve. A bin has its mean confidence, its share right and its share of all."""
+    size, left = 300, 50
+
+    def place(x: float, y: float) -> str:
+        return f"{left + size * x:.1f} {size * (1 - y):.1f}"
+
+    parts = [
+        _path(f"M{place(0, 1)}L{place(0, 0)}L{place(1, 0)}"),
+        _path(f"M{place(0, 0)}L{place(1, 1)}", FAINT, ' stroke-dasharray="4 3"'),
+        *(
+            _path(f"M{place(x, 0)}L{place(x, n)}", "#c9d7f0", ' stroke-width="12"')
+            for x, _, n in bins
+        ),
+        _path("M" + "L".join(place(x, y) for x, y, _ in bins), FORM, ' stroke-width="2"'),
+        _text("confidence", left + size / 2, size + 2.5 * LINE),
+        _text("share that is right", left + 85, LINE, FORM),
+        _text("share of all (bars)", left + 85, 2 * LINE, FAINT),
+    ]
+    for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
+        parts.append(_text(f"{tick:.1f}", left + size * tick, size + LINE))
+        parts.append(_text(f"{tick:.1f}", left - 20, size * (1 - tick) + 4))
+    return _picture(parts, left + size + 10, size + 3 * LINE)

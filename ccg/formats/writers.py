@@ -41,6 +41,8 @@ def _analysis_record(parse: Parse) -> dict[str, Any]:
             },
             "mentions": parse.mentions,
             "phrases": parse.phrases,
+            "confidence": parse.confidence,
+            "confidences": parse.confidences,
         }
     if parse.analysis.is_semantic:
         return record | {"logical_form": _logical_form(parse) or None}

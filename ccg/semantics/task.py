@@ -47,6 +47,7 @@ class Hypothesis(NamedTuple):
       signs: The sign that each action makes.
       states: [T, D] The network's vectors of the sentence's tokens, if it has a stage two.
       arcs: [T, T] The log probability that each token attaches to each other, if it scores arcs.
+      certainty: A function that gives [T, W] how sure the search was of each token's entry.
     """
 
     score: float
@@ -54,6 +55,7 @@ class Hypothesis(NamedTuple):
     signs: list[Sign]
     states: Any = None
     arcs: Any = None
+    certainty: Any = None
 
 
 Source = tuple[Grammar, Sequence[Action], Sequence[str]]  # A derivation's grammar, actions, tokens.

@@ -53,7 +53,7 @@ class LogLinearStageTwo(AmrStageTwo):
     def files(self) -> dict[str, Any]:
         """What to save, as `save_model` takes it."""
         arrays = self.role_model.to_arrays("roles") | self.link_model.to_arrays("links")
-        return {"roles.json": self.labels, "stage_two.safetensors": arrays}
+        return {"roles.json": self.labels, "stage_two.safetensors": arrays} | super().files()
 
     def role_log_probabilities(
         self, rows: np.ndarray, model: LogLinear | None = None

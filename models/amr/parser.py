@@ -4,9 +4,12 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from ccg.amr.names import known_names
+from ccg.amr.results.confidence import Evidence, Weights
+from ccg.amr.results.dropped import dropped_words
 from ccg.amr.task import AmrTask
 from ccg.amr.values.stand_ins import Abridged, whole_actions
 from ccg.amr.values.templates import PlainTemplates
@@ -17,6 +20,7 @@ from ccg.semantics.task import Hypothesis
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.nbest import readings
 from models.amr.neural_stage_two import Labels, NeuralStageTwo, StageTwoNetwork
+from models.amr.stage_two import CALIBRATION
 from models.runtime.storage import ModelFolder
 from models.semantic_parser import Form, SemanticParser
 from models.shift_reduce.arcs import ArcScorer
@@ -40,6 +44,11 @@ def with_own_stage_two(stage: Any) -> StageOne:
     """A joint model's first stage, completed by the stage two in its own network."""
     table = stage.inventory.task.word_table
     return stage.changed(stage_two=NeuralStageTwo(stage.network.decider, table))
+
+
+def calibrated(stage: Any, weights: Weights) -> StageOne:
+    """The same model, with these weights for its confidence."""
+    return stage.changed(stage_two=stage.stage_two.calibrated(weights))
 
 
 def _problem(sentence: Sentence) -> str:
@@ -93,7 +102,22 @@ class AmrParser(SemanticParser):
         return super()._forms(plain, settings)
 
     def _result(self, sentence: Sentence, form: Form) -> Parse:
-        form.resolution.sentence = sentence
+        tree, resolution = form.hypothesis, form.resolution
+        resolution.sentence, resolution.evidence = (
+            sentence,
+            Evidence(
+                tree.certainty and tree.certainty(),
+                None
+                if tree.arcs is None
+                else tree.arcs.astype(np.float16),  # Not the batch's array.
+                tree.score,
+                bool(form.reason),
+                form.stage.stage_two.calibration,  # type: ignore[union-attr]
+            ),
+        )
+        if words := dropped_words(form.meaning, resolution.types, tree.actions, sentence):
+            dropped = "dropped " + ", ".join(f'"{word}"' for word in words)
+            form.reason = f"{form.reason}; {dropped}" if form.reason else dropped
         if isinstance(sentence, Abridged):
             actions = whole_actions(sentence, form.hypothesis.actions)
             form.hypothesis = form.hypothesis._replace(actions=actions)
@@ -105,6 +129,11 @@ class AmrParser(SemanticParser):
 
     @classmethod
     def restore_stage(cls, saved: ModelFolder, inventory: Inventory, **parts: Any) -> StageOne:
+        stage = cls._restore_scorers(saved, inventory, **parts)
+        return calibrated(stage, saved.json(CALIBRATION)) if CALIBRATION in saved else stage
+
+    @classmethod
+    def _restore_scorers(cls, saved: ModelFolder, inventory: Inventory, **parts: Any) -> StageOne:
         if "roles.json" not in saved:
             heads_fn = functools.partial(joint_heads, saved.config)
             return with_own_stage_two(super().restore_stage(saved, inventory, heads_fn=heads_fn))

@@ -8,11 +8,12 @@ Axes: R rows of `models.amr.places`, L labels, C choices.
 """
 
 import abc
+import copy
 import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from ccg.amr.fillers import FRAME
 from ccg.amr.graph import Node, nodes
 from ccg.amr.logical_form import REL_OF
 from ccg.amr.resolution import Resolution
+from ccg.amr.results.confidence import DEFAULT_WEIGHTS, Weights
 from ccg.amr.words.table import WordTable
 from ccg.result import Sentence
 from ccg.semantics.task import Hypothesis
@@ -30,6 +32,7 @@ from models.amr.decisions import IMPOSSIBLE, Choice, best_first
 from models.amr.placeholders import PlaceholderFinder, Placeholders
 from models.amr.places import name_of
 
+CALIBRATION = "calibration.json"
 CHOICES = 4  # The best labels of a placeholder, among which one is found that is still free.
 MASKED = 10 * IMPOSSIBLE
 # Priors, as log odds, for what the training graphs teach badly.
@@ -96,7 +99,12 @@ class AmrStageTwo(abc.ABC):
     Args:
       table: The word lists, which know the roles of frames and the types of some names.
       joint: Whether it completes a joint model.
+
+    Attributes:
+      calibration: Turns the evidence of both stages into the confidence of each triple.
     """
+
+    calibration: Weights = DEFAULT_WEIGHTS
 
     def __init__(
         self, labels: Sequence[str], types: Sequence[str], table: WordTable, *, joint: bool
@@ -120,7 +128,13 @@ class AmrStageTwo(abc.ABC):
 
     def files(self) -> dict[str, Any]:
         """What to save beside the first stage."""
-        return {}
+        return {} if self.calibration is DEFAULT_WEIGHTS else {CALIBRATION: dict(self.calibration)}
+
+    def calibrated(self, weights: Weights) -> Self:
+        """The same scorer, for a model whose confidence has these weights."""
+        own = copy.copy(self)
+        own.calibration = weights
+        return own
 
     def resolve(self, graphs: Sequence[tuple[Node, Sentence, Hypothesis]]) -> list[Resolution]:
         """The best well-formed resolution of each graph."""
@@ -150,7 +164,10 @@ class AmrStageTwo(abc.ABC):
         ]
 
     def _allowed_labels(self, source: End, target: End) -> bytes:
-        return bytes([allows(source, label, target) for label in self.labels])
+        # A list numbers its own members, so nothing joins it by `op1-of`.
+        is_listed = [label[:2] == "op" and label[-3:] == "-of" for label in self.labels]
+        pairs = zip(self.labels, is_listed, strict=True)
+        return bytes([allows(source, label, target) and not no for label, no in pairs])
 
     def _roles(self, asked: Sequence[Placeholders], logits: np.ndarray) -> Iterator[Choice]:
         edges, end = [place for own in asked for place in own.edges], self._rules.end

@@ -31,6 +31,7 @@ from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
 from models.runtime.storage import ModelFolder
 from models.shift_reduce.action_features import Constants
+from models.shift_reduce.certainty import Certainty
 from models.shift_reduce.context import Context, Tokens
 from models.shift_reduce.network import Heads, Network
 from models.shift_reduce.packing import by_length, pack
@@ -52,13 +53,15 @@ SEARCH_LIMITS: Limits = {
 }
 
 
-def _outputs(context: Context, length: int, spans: np.ndarray) -> list[tuple[Any, Any]]:
-    """Each sentence's `Hypothesis.states` and `Hypothesis.arcs`."""
+def _outputs(context: Context, tokens: Tokens, length: int, spans: np.ndarray) -> list[tuple]:
+    """Each sentence's `Hypothesis.states`, its `arcs`, and what gives its `certainty`."""
+    certainty = Certainty(context.entries, tokens.fields)
     states, arcs = jax.device_get((context.states, context.arcs and context.arcs.scores))
     return [
         (
             None if states is None else states[start:stop],
             None if arcs is None else arcs[start:stop, start % length : stop % length],
+            functools.partial(certainty.of, start),
         )
         for start, stop in spans.T.tolist()
     ]
@@ -176,10 +179,11 @@ class ShiftReduce(StageOne):
     ) -> list[list[Hypothesis]]:
         settings = self.config.search
         constants = self._constants(self.inventory, settings.templates)
+        tokens = self._tokens(layout, batch)
         context = prepare(
             self._packed,
             constants,
-            self._tokens(layout, batch),
+            tokens,
             {"skip_bonus": settings.skip_bonus, "size_bonus": settings.size_bonus},
             lexemes=settings.lexemes,
             count=settings.entries,
@@ -242,7 +246,7 @@ class ShiftReduce(StageOne):
         for number, paths in zip(failed, run(failed, True), strict=True):
             if is_complete(paths) or not found[number]:
                 found[number] = paths
-        outputs = _outputs(context, layout.length, spans)
+        outputs = _outputs(context, tokens, layout.length, spans)
         return [
             [self.from_path(p, functools.partial(entry, member), *outputs[member]) for p in paths]
             for member, paths in enumerate(giving_way(found))

@@ -21,7 +21,7 @@ from ccg.terms import PREDICATE, Constant
 from ccg.textio import write_atomically
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.neural_stage_two import Labels
-from models.amr.parser import joint_heads, with_own_stage_two
+from models.amr.parser import calibrated, joint_heads, with_own_stage_two
 from models.semantic_parser import Form
 from training.amr.induction.derive import derive
 from training.amr.joint import resolved_graph
@@ -104,11 +104,16 @@ class AmrTuner(Tuner):
         return data._replace(labels=files["roles.json"])
 
     def supervision(self, data: TrainingSet, folder: Path) -> Supervision:
+        weights = self.stage.stage_two.calibration  # type: ignore[union-attr]
         if self.is_joint:
             heads, loss = joint_heads(self.config, data.labels), TargetLoss(Labels(**data.labels))
-            return Supervision(data, Extras(heads, loss), with_own_stage_two)
+            return Supervision(
+                data,
+                Extras(heads, loss),
+                lambda stage: calibrated(with_own_stage_two(stage), weights),
+            )
         arrays = safetensors.numpy.load_file(folder / _STAGE_TWO)
-        stage_two = LogLinearStageTwo(data.labels, self.table, arrays)
+        stage_two = LogLinearStageTwo(data.labels, self.table, arrays).calibrated(weights)
         plain = super().supervision(data, folder)
         return plain._replace(complete_fn=lambda stage: stage.changed(stage_two=stage_two))
 
