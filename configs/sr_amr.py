@@ -143,6 +143,7 @@ def _defaults() -> ConfigDict:
 
     config.search = search = ConfigDict()
     search.beam = 48
+    search.first_beam = 0  # If set, only a sentence that this beam cannot complete gets `beam`.
     search.temperature = 1.4  # Divides the actions' logits.
     search.lexemes = 3  # The most lexemes of a token that get templates.
     search.templates = 0  # Only this many of the commonest templates are tried; 0 for all.
@@ -280,7 +281,7 @@ def _small(config: ConfigDict) -> None:
     config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
     config.network.encoder.update(dropout=0.3, hidden_dropout=0.25)
     config.training.update(epochs=28, evaluate_every=11)
-    config.search.update(templates=384, lexemes=2, entries=8)
+    config.search.update(templates=384, lexemes=2, entries=8, first_beam=4)
 
 
 PRESETS = {

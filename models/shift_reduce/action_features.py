@@ -21,7 +21,11 @@ Features = dict[str, list[tuple]]
 
 
 class Constants(NamedTuple):
-    """The arrays of an `Inventory` that the network reads, and in training any frozen layers."""
+    """The arrays of an `Inventory` that the network reads, and in training any frozen layers.
+
+    A parser, whose weights do not change, also keeps the network's `sign_vectors` and
+    `shift_vectors` here, so that they are computed once.
+    """
 
     tables: SignTables
     templates: TemplateArrays
@@ -29,6 +33,8 @@ class Constants(NamedTuple):
     syntax: jax.Array
     attributes: jax.Array
     frozen: Frozen | None
+    sign_vectors: jax.Array | None = None
+    shift_vectors: jax.Array | None = None
 
     @classmethod
     def of(cls, inventory: Inventory, limit: int, frozen: Frozen | None = None) -> "Constants":

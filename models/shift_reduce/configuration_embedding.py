@@ -8,7 +8,7 @@ is computed once for a sign or a token, and a configuration only adds up rows.
 Beyond the paper, `F` may also read the encoder's vectors of those trees' head words, of their first
 words and of the next word, and the arcs between them.
 
-Axes: D a logical form's embedding, O the configuration's vector.
+Axes: S signs, D a logical form's embedding, H the first hidden layer, O the configuration's vector.
 """
 
 import jax
@@ -62,6 +62,18 @@ class ConfigurationEmbedding(nnx.Module):
         arrays = self.symbols[...], self.compose.kernel[...], self.compose.bias[...]
         return form_embedding.Weights(*arrays)
 
+    def sign_vectors(self, constants: Constants) -> jax.Array:
+        """[VISIBLE, S, H] The first layer's product with each sign, at each depth of the stack."""
+        by_sign = jnp.concatenate(
+            [
+                lookup(self.syntax[...], constants.syntax),
+                lookup(self.attributes[...], constants.attributes),
+            ],
+            axis=-1,
+        )
+        size = by_sign.shape[-1]
+        return by_sign @ self.first.kernel[: VISIBLE * size].reshape(VISIBLE, size, -1)
+
     def configuration(
         self,
         constants: Constants,
@@ -71,18 +83,11 @@ class ConfigurationEmbedding(nnx.Module):
         key: jax.Array | None = None,
     ) -> jax.Array:
         """`F(ξ(c))`, [..., O], given the embeddings [..., VISIBLE, D] of the trees' `forms`."""
-        by_sign = jnp.concatenate(
-            [
-                lookup(self.syntax[...], constants.syntax),
-                lookup(self.attributes[...], constants.attributes),
-            ],
-            axis=-1,
-        )
-        # The first layer's product with each sign, at each depth of the stack.
-        for_signs, for_forms = jnp.split(self.first.kernel[...], [VISIBLE * by_sign.shape[-1]])
-        products = by_sign @ for_signs.reshape(VISIBLE, by_sign.shape[-1], -1)
+        if (products := constants.sign_vectors) is None:
+            products = self.sign_vectors(constants)
         hidden = self.first.bias[...]  # type: ignore[index]
         if forms is not None:
+            for_forms = self.first.kernel[-VISIBLE * self.semantic_size :]
             hidden += forms.reshape(*forms.shape[:-2], -1) @ for_forms
         for depth in range(VISIBLE):
             sign = frontier.sign[..., depth]

@@ -35,7 +35,8 @@ _BLOCK = 8
 class TemplateArrays(NamedTuple):
     """Some templates: their `Inventory.slot_types` [P], `parts` [P, Q], `sizes` and numbers [P].
 
-    `forced` is `numbers` if a user's entries may force a template, and None otherwise.
+    `forced` is `numbers` if a user's entries may force a template, and None otherwise. `outputs`
+    has each expert's `output_layer` for them, if its weights will not change.
     """
 
     slot_types: Any
@@ -43,6 +44,7 @@ class TemplateArrays(NamedTuple):
     sizes: Any
     numbers: Any
     forced: Any
+    outputs: Any = None
 
     @classmethod
     def of(cls, inventory: Inventory, limit: int = 0) -> "TemplateArrays":
@@ -64,6 +66,11 @@ class Entries(NamedTuple):
 
 def unpack_fields(fields: jax.Array) -> Fields:
     return Fields(*(fields[..., column] for column in range(len(Fields._fields))))  # type: ignore[arg-type]
+
+
+def rows_of(table: jax.Array, ids: jax.Array) -> jax.Array:
+    """`table[ids]` for ids that are never negative, which is faster to trace and to run."""
+    return table.at[ids].get(wrap_negative_indices=False, mode="promise_in_bounds")
 
 
 def lookup(table: jax.Array, ids: jax.Array) -> jax.Array:
@@ -104,18 +111,22 @@ class _Expert(nnx.Module):
         self.template_fields = nnx.Param(normal(rngs.params(), (rows, large)))
         self.parts = nnx.Param(0.3 * normal(rngs.params(), (parts, large + 1)))
 
-    def _embed(self, table: nnx.Param, fields: jax.Array, key: jax.Array | None) -> jax.Array:
-        """The sum of the fields' rows. Those with few values are one product, which is faster."""
+    def _embed(self, table: jax.Array, fields: jax.Array, key: jax.Array | None) -> jax.Array:
+        """The sum of the fields' rows.
+
+        In training, those with few values are one product, whose gradient is faster.
+        """
         limits, concept = np.array(self.limits), Fields._fields.index("concept")
         ids, firsts = jnp.minimum(fields, limits - 1), np.cumsum(limits) - limits
+        if key is None:
+            used = [n for n, limit in enumerate(limits) if limit > 1 or n == concept]
+            return sum((rows_of(table, ids[..., n] + firsts[n]) for n in used), jnp.zeros(()))
         columns = np.repeat(np.arange(len(limits)), limits)
         (rows,) = np.nonzero((columns != concept) & (limits[columns] > 1))
         picks = (np.c_[: len(limits)] == columns[rows]).astype(np.float32)
         is_set = ids.astype(float) @ picks == rows - firsts[columns[rows]]
-        own = ids[..., concept]
-        if key is not None:
-            dropped = jax.random.bernoulli(key, self.concept_dropout, fields.shape[:1])
-            own = jnp.where(dropped.reshape(-1, *[1] * (own.ndim - 1)), 0, own)
+        dropped = jax.random.bernoulli(key, self.concept_dropout, fields.shape[:1])
+        own = jnp.where(dropped.reshape(-1, *[1] * (ids.ndim - 2)), 0, ids[..., concept])
         return product(is_set.astype(float), table[rows]) + table[own + firsts[concept]]
 
     def lexemes(
@@ -124,30 +135,34 @@ class _Expert(nnx.Module):
         """The proposals' log probabilities [T, M], and each token's vector for `templates`."""
         size = self.lexeme_output.shape[0]
         projected = dense(self.project, tokens)
-        embedded = self._embed(self.lexeme_fields, fields, key)
-        hidden = projected[:, None, :size] + embedded[..., :size]
+        table = self.lexeme_fields[...]
+        hidden = projected[:, None, :size] + self._embed(table[:, :size], fields, key)
         if self.span_ends:
             last = jnp.arange(len(tokens))[:, None] + jnp.maximum(
                 unpack_fields(fields).length - 1, 0
             )
             hidden += projected[:, size : 2 * size][last]
         hidden = jax.nn.relu(hidden)
-        logits = hidden @ self.lexeme_output[...] + 3 * embedded[..., size]
+        biases = self._embed(table[:, size:], fields, key)[..., 0]
+        logits = hidden @ self.lexeme_output[...] + 3 * biases
         logits = jnp.where(unpack_fields(fields).length > 0, logits, MASKED)
         return jax.nn.log_softmax(logits), projected[:, size * (1 + self.span_ends) :]
 
+    def output_layer(self, arrays: TemplateArrays) -> jax.Array:
+        """[D + types of filler, P] Each template's vector, then its bias or mask for each type."""
+        weights = sum_of_parts(self.parts[...], arrays.parts)
+        takes = np.arange(Fields(*self.limits).slot_type) == arrays.slot_types[:, None]
+        return turned(jnp.hstack([weights[:, :-1], jnp.where(takes, weights[:, -1:], MASKED)]))
+
     def templates(
-        self, arrays: TemplateArrays, vectors: jax.Array, fields: jax.Array, key: jax.Array | None
+        self, arrays: TemplateArrays, output: jax.Array, vectors: Any, fields: Any, key: Any
     ) -> jax.Array:
         """Log probabilities [..., P] for the proposals `fields` [..., F] at tokens' `vectors`."""
         keys = (None, None) if key is None else jax.random.split(key)
-        hidden = jax.nn.relu(vectors + self._embed(self.template_fields, fields, keys[0]))
-        weights = sum_of_parts(self.parts[...], arrays.parts)
-        # Each template's bias and mask, by the type of filler, are part of the one product.
+        hidden = jax.nn.relu(vectors + self._embed(self.template_fields[...], fields, keys[0]))
         own, types = unpack_fields(fields), np.arange(Fields(*self.limits).slot_type)
-        biases = jnp.where(types == arrays.slot_types[:, None], weights[:, -1:], MASKED)
         inputs = dropout(hidden, self.rate, keys[1]), own.slot_type[..., None] == types  # type: ignore[index]
-        logits = product(jnp.concatenate(inputs, -1), turned(jnp.hstack([weights[:, :-1], biases])))
+        logits = product(jnp.concatenate(inputs, -1), output)
         if arrays.forced is not None:
             forced = own.forced[..., None]  # type: ignore[index]
             logits = jnp.where((forced == 0) | (forced == arrays.forced), logits, MASKED)
@@ -183,12 +198,19 @@ class LexicalScorer(nnx.Module):
         scores, vectors = zip(*found, strict=True)
         return jnp.stack(scores).mean(axis=0), jnp.stack(vectors, axis=1)
 
+    def output_layers(self, arrays: TemplateArrays) -> list[jax.Array]:
+        """Each expert's last layer for some templates."""
+        return [expert.output_layer(arrays) for expert in self.experts]
+
     def templates(
         self, arrays: TemplateArrays, vectors: jax.Array, fields: jax.Array, key: jax.Array | None
     ) -> jax.Array:
         """Log probabilities [..., P] for the proposals `fields` [..., F] at tokens' `vectors`."""
-        experts = enumerate(zip(self.experts, self._keys(key), strict=True))
-        scores = [e.templates(arrays, vectors[..., n, :], fields, k) for n, (e, k) in experts]
+        outputs, keys = arrays.outputs or self.output_layers(arrays), self._keys(key)
+        scores = [
+            expert.templates(arrays, outputs[n], vectors[..., n, :], fields, keys[n])
+            for n, expert in enumerate(self.experts)
+        ]
         return sum(scores[1:], scores[0]) / len(scores)
 
     def best(

@@ -180,8 +180,13 @@ class Network(ConfigurationEmbedding):
                 jnp.broadcast_to(vector, (*entries.template.shape, vector.shape[-1])),
                 0 * entries.score,
             )
-        by_template = sum_of_parts(self.shift_parts[...], constants.templates.parts)
+        if (by_template := constants.shift_vectors) is None:
+            by_template = self.shift_vectors(constants)
         return Shifts(vector + by_template[entries.template], entries.score)
+
+    def shift_vectors(self, constants: Constants) -> jax.Array:
+        """[P, O] What each template adds to the vector of a SHIFT, in a network with `context`."""
+        return sum_of_parts(self.shift_parts[...], constants.templates.parts)
 
     def logits(
         self, constants: Constants, context: Context, frontier: Frontier, vector: jax.Array

@@ -23,27 +23,34 @@ from ccg.semantics.proposals import MAX_PROPOSALS, Proposed
 from ccg.semantics.signs import ROOT
 from ccg.semantics.task import Hypothesis
 from models.layers.arguments import Packed
-from models.layers.batching import ROW_LENGTHS, Layout, first_fit
+from models.layers.batching import ROW_LENGTHS, Layout
 from models.layers.encoder import PAD, EncoderConfig, Featurizer
 from models.layers.pretrained import Pretrained
 from models.runtime.calls import giving_way
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
 from models.runtime.storage import ModelFolder
-from models.shift_reduce.action_features import Constants
 from models.shift_reduce.certainty import Certainty
 from models.shift_reduce.context import Context, Tokens
 from models.shift_reduce.network import Heads, Network
 from models.shift_reduce.packing import by_length, pack
-from models.shift_reduce.programs import Problem, prepare, search, search_with_forms
+from models.shift_reduce.programs import (
+    Problem,
+    parsing_constants,
+    prepare,
+    search,
+    search_with_forms,
+)
 from models.stage_one import StageOne
 
 MAX_BEAM = 4096
-BATCH_CONFIGURATIONS = 1024  # Sentences times beam slots in one search.
+# Sentences times beam slots in one search. It lasts as long as its longest sentence needs.
+BATCH_CONFIGURATIONS = 128
 TAGGER = "tagger"  # The folder of a model's part-of-speech tagger.
 _FINITE = (-1e6, 1e6)
 SEARCH_LIMITS: Limits = {
     "search.beam": (1, MAX_BEAM),
+    "search.first_beam": (0, MAX_BEAM),
     "search.lexemes": (1, MAX_PROPOSALS),
     "search.temperature": (0.001, math.inf),
     **{f"search.{name}": POSITIVE for name in ("entries", "trees")},
@@ -107,7 +114,7 @@ class ShiftReduce(StageOne):
         self._packed = Packed.of(network)
         self.pretrained = pretrained
         self._upper = pretrained and replicate(network.encoder.adapters.merged(pretrained.upper))
-        self._constants = functools.lru_cache(8)(lambda *key: replicate(Constants.of(*key)))
+        self._constants = functools.lru_cache(8)(functools.partial(parsing_constants, self._packed))
         self.half_precision = network.decider is not None
 
     def files(self) -> dict[str, Any]:
@@ -150,11 +157,22 @@ class ShiftReduce(StageOne):
         network = saved.module("network.safetensors", blank)
         return cls(inventory, config, words, network, tagger, pretrained)
 
+    def beams(self, beam: int | None, margin: float = 0.0) -> list[int]:
+        """The beams that a sentence tries in turn, until one finds a complete parse.
+
+        A beam that the caller names is the only one. An n-best list has no margin, and needs the
+        full beam.
+        """
+        first, full = self.config.search.first_beam, self.config.search.beam
+        return (
+            [first, full] if not beam and 0 < first < full and margin < math.inf else [beam or full]
+        )
+
     def search(
         self, sentences: Sequence[Sentence], beam: int | None, count: int, margin: float
     ) -> list[list[Hypothesis]]:
-        beam = beam or self.config.search.beam
-        if not 0 < beam <= MAX_BEAM:
+        beams = self.beams(beam, margin)
+        if not 0 < beams[-1] <= MAX_BEAM:
             raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
         proposed = with_tags([self.propose(s) for s in giving_way(sentences)], self.tagger)
         proposed = with_vectors(proposed, self.pretrained)
@@ -162,7 +180,7 @@ class ShiftReduce(StageOne):
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in by_length(lengths):
             batch = [proposed[member] for member in layout.members]
-            results = self._search_batch(layout.shrunk((1, 8), (32,)), batch, beam, count, margin)
+            results = self._search_batch(layout.shrunk((1, 8), (32,)), batch, beams, count, margin)
             for member, hypotheses in zip(layout.members, results, strict=True):
                 found[member] = hypotheses
         return found
@@ -175,7 +193,7 @@ class ShiftReduce(StageOne):
         return shard(tokens)
 
     def _search_batch(
-        self, layout: Layout, batch: list[Proposed], beam: int, count: int, margin: float
+        self, layout: Layout, batch: list[Proposed], beams: list[int], count: int, margin: float
     ) -> list[list[Hypothesis]]:
         settings = self.config.search
         constants = self._constants(self.inventory, settings.templates)
@@ -195,16 +213,16 @@ class ShiftReduce(StageOne):
         )
         spans = np.array([layout.origins, layout.sizes]).cumsum(axis=0, dtype=np.int32)
         length = layout.length if layout.rows > 1 else ROW_LENGTHS[-1]
-        capacity = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, 4 * layout.rows), 1)
 
         def entry(member: int, at: int, choice: int) -> Entry:
             slot = layout.origins[member] + at, choice
             return self.entry(batch[member], at, proposals.item(slot), templates.item(slot))
 
-        def run(members: list[int], may_skip: bool) -> Iterator[list[beam_search.Path]]:
-            for first in range(0, len(members), capacity):
-                part = members[first : first + capacity]
-                size = first_fit(len(part), (max(capacity // 4, 1), capacity))
+        def run(members: list[int], beam: int, may_skip: bool) -> Iterator[list[beam_search.Path]]:
+            most = 4 * layout.rows if layout.rows > 1 else 1
+            size = max(min(batch_scale() * BATCH_CONFIGURATIONS // beam, most), 1)
+            for first in range(0, len(members), size):
+                part = members[first : first + size]
                 padded = np.pad(spans[:, part], ((0, 0), (0, size - len(part))))
                 problem = Problem(
                     self._packed,
@@ -240,10 +258,14 @@ class ShiftReduce(StageOne):
         def is_complete(paths: list[beam_search.Path]) -> bool:
             return bool(paths) and paths[0].signs[-1] == ROOT
 
-        found = list(run(list(range(len(batch))), False))
-        failed = [n for n, paths in enumerate(found) if not is_complete(paths)]
+        found: list[list[beam_search.Path]] = [[] for _ in batch]
+        failed = list(range(len(batch)))
+        for beam in beams:
+            for number, paths in zip(failed, run(failed, beam, False), strict=True):
+                found[number] = paths
+            failed = [n for n in failed if not is_complete(found[n])]
         failed = failed if settings.second_pass else [n for n in failed if not found[n]]
-        for number, paths in zip(failed, run(failed, True), strict=True):
+        for number, paths in zip(failed, run(failed, beams[-1], True), strict=True):
             if is_complete(paths) or not found[number]:
                 found[number] = paths
         outputs = _outputs(context, tokens, layout.length, spans)

@@ -26,6 +26,7 @@ from ccg.semantics.signs import NONE
 from models.layers.arguments import Packed
 from models.layers.batching import ROW_LENGTHS
 from models.runtime.compilation import program
+from models.runtime.devices import replicate
 from models.shift_reduce.action_features import Constants
 from models.shift_reduce.arcs import Arcs
 from models.shift_reduce.context import Context, Tokens
@@ -80,6 +81,22 @@ class Problem(NamedTuple):
             return scores + _shortfalls(*inputs, frontier, *self.weights)
 
         return score_fn
+
+
+@program
+def _fixed_products(packed: Packed[Network], constants: Constants) -> tuple:
+    network = packed.unpack()
+    shifts = network.shift_vectors(constants) if network.context else None
+    layers = network.lexical.output_layers(constants.searched)
+    return layers, network.sign_vectors(constants), shifts
+
+
+def parsing_constants(network: Packed[Network], inventory: Inventory, limit: int) -> Constants:
+    """`Constants.of`, with all that the network computes from its weights and them alone."""
+    constants = replicate(Constants.of(inventory, limit))
+    layers, signs, shifts = _fixed_products(network, constants)
+    searched = constants.searched._replace(outputs=layers)
+    return constants._replace(searched=searched, sign_vectors=signs, shift_vectors=shifts)
 
 
 @functools.partial(program, static_argnames=("lexemes", "count"))

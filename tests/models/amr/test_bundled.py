@@ -24,3 +24,15 @@ def test_a_sentence_has_the_same_graph_and_score_alone_as_in_a_batch():
     together, alone = parser.parse(texts), [parser.parse([text])[0] for text in texts]
     assert [p.amr for p in together] == [p.amr for p in alone]
     assert [p.score for p in together] == pytest.approx([p.score for p in alone], abs=1e-3)
+
+
+def test_only_a_sentence_that_the_first_beam_cannot_complete_gets_the_full_one():
+    parser, texts = ccg.load("amr"), [example.text for example in read_pairs(SAMPLE)][:90]
+    (stage,) = parser.with_search(first_beam=1, beam=4).first_stages
+    sentences = [ccg.Input(text).tokenize(False) for text in texts]
+    narrow, wide, both = (stage.search(sentences, beam, 1, 3.0) for beam in (1, 4, None))
+    root = stage.inventory.grammar.root
+    done = [bool(trees) and trees[0].signs[-1].category is root for trees in narrow]
+    wanted = [a if is_done else b for a, b, is_done in zip(narrow, wide, done, strict=True)]
+    assert any(done) and not all(done)
+    assert [trees[0].actions for trees in both] == [trees[0].actions for trees in wanted]
