@@ -23,7 +23,7 @@ from ccg.errors import CcgError
 from ccg.textio import write_atomically
 from models.runtime.migrations import upgraded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
 
 Module = TypeVar("Module", bound=nnx.Module)

@@ -16,7 +16,7 @@ from training.run import load_config, train
 FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format_{n}") for n in (1, 2))
 
 
-def test_a_format_1_model_parses_as_it_did_and_saves_as_format_2(tmp_path):
+def test_a_format_1_model_parses_as_it_did_and_saves_in_todays_format(tmp_path):
     then = penman.load(FORMAT_1 / "parses.amr")
     ccg.load(FORMAT_1).save(tmp_path)
     for folder in FORMAT_1, tmp_path:

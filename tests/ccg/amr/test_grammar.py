@@ -53,7 +53,7 @@ def test_composition_carries_a_subject_past_a_modal_and_schemata_take_their_cate
     assert [str(leaf.category) for leaf in derivation.leaves()] == [
         "N[pl]",
         "S/S",
-        "S/S",
+        r"(S\NP)/(S\NP)",
         r"(S\NP)/(S\NP)",
         r"S\NP",
     ]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from ccg.amr.grammar import AmrGrammar
-from ccg.categories import Atom
+from ccg.categories import Atom, parse_category
 from ccg.lexicon import parse_entry
 from ccg.search.cky import chart as cky
 from ccg.search.cky import loglinear
@@ -37,13 +37,30 @@ ENTRIES = [
         rf"in :- (P\P)/NP : (lambda $1:e {F} {X} ($0 $9) (c_REL{ROLE} $9 $1)))))",
         "and :- C : and:<e,t>",
         ", :- PUNCT",
+        f"we :- NP : ({A} we:<e,t>)",
+        f"what :- S/(S/NP) : (lambda $0:<e,<e,t>> ($0 ({A} amr-unknown:<e,t>)))",
+        rf"say :- (S\NP)/S : {F} (lambda $1:e {X} (say-01:<e,t> $9) (c_ARG0{ROLE} $9 $1) (c_ARG1{ROLE} $9 ({A} $0))))))",  # noqa: E501
+        rf"give :- ((S\NP)/NP)/NP : (lambda $0:e (lambda $1:e (lambda $2:e {X} (give-01:<e,t> $9) (c_ARG0{ROLE} $9 $2) (c_ARG1{ROLE} $9 $1) (c_ARG2{ROLE} $9 $0))))))",  # noqa: E501
         f"can fish :- NP : ({A} tuna:<e,t>)",
     )
 ]
 GRAMMAR = AmrGrammar(
     [UnaryRule.parse(f"N => P/P : (lambda $1:<e,t> {F} {X} ($0 $9) (c_REL{ROLE} $9 ({A} $1))))))")]
 )
-TABLES, SIGNS = compile_rules(GRAMMAR, [entry.template for entry in ENTRIES])
+CLUSTER = r"(S\NP)\(((S\NP)/NP)/NP)"
+COMPOSED = [
+    Sign(parse_category(text), *rest)
+    for text, *rest in [
+        ("S/NP", 0, True),
+        (r"(S\NP)/NP", 0, True),
+        (r"(S\NP)\NP",),
+        ("S/NP[conj]",),
+        (r"S\NP[conj]",),
+        (CLUSTER, 1, True),
+        (f"{CLUSTER}[conj]", 1),
+    ]
+]
+TABLES, SIGNS = compile_rules(GRAMMAR, [entry.template for entry in ENTRIES], COMPOSED)
 RULES = FIRST_UNARY + len(GRAMMAR.unary_rules)
 SENTENCES = [
     "fish",
@@ -52,6 +69,11 @@ SENTENCES = [
     "fish still fish here",
     "fish and can fish",
     "fish in can here",
+    "what we say we fish",
+    "we say we fish here",
+    "we fish and we fish we",
+    "we fish and fish",
+    "we give we we and we we",
     "and ,",
 ]
 CHOICES = 4
@@ -99,7 +121,7 @@ def by_form(words, trees):
     return totals
 
 
-WEIGHTS = np.random.default_rng(0).normal(size=(len(SIGNS), 5, RULES + CHOICES)).astype(np.float32)
+WEIGHTS = np.random.default_rng(0).normal(size=(len(SIGNS), 8, RULES + CHOICES)).astype(np.float32)
 
 
 @functools.cache
@@ -122,7 +144,7 @@ def beam_search(sentences, size):
         )
 
     stops = origins[1:] - 1
-    state = beam.search(tables, candidates, origins[:-1], stops, score_fn, beam=size, max_length=4)
+    state = beam.search(tables, candidates, origins[:-1], stops, score_fn, beam=size, max_length=7)
     return beam.best_paths(state, stops, beam=size, count=10**6, margin=np.inf, fragment_cost=5.0)
 
 
@@ -190,6 +212,17 @@ def test_an_unbounded_beam_gives_each_form_the_probability_of_all_its_trees():
         assert bool(trees) == (sentence != "and ,") and paths
         merged += len(trees) - len(complete)
     assert merged > 0
+
+
+@pytest.mark.parametrize("sentence", ["we fish we", "we say we fish we", "we give we we"])
+def test_type_raising_adds_no_derivation_to_a_sentence_without_a_gap(sentence):
+    trees = enumerate_trees(sentence.split(), lambda stack, at, options: [0.0] * len(options))
+    raises = [
+        a
+        for a, _ in trees
+        if "tr" in {s.rule for s in GRAMMAR.derivation(a, sentence.split()).steps()}
+    ]
+    assert not raises
 
 
 @pytest.mark.parametrize("size", [1, 3])

@@ -62,7 +62,7 @@ def test_damage_is_named(folder):
         ModelFolder(folder).json("words.json")
     with pytest.raises(CcgError, match="tables.safetensors cannot be read"):
         ModelFolder(folder).arrays("tables.safetensors")
-    for text, message in (json.dumps({"format_version": 3}), "format 3"), ("[", "damaged"):
+    for text, message in (json.dumps({"format_version": 4}), "format 4"), ("[", "damaged"):
         (folder / "model.json").write_text(text)
         with pytest.raises(CcgError, match=message):
             ModelFolder(folder)

@@ -215,7 +215,7 @@ class _Builder(EntryWriter):
         for part in parts:
             if any(other.atom is not N for other in parts) or not bare:
                 self._closed(part)
-            if not shared and part.pending:
+            if not shared and part.pending and part.atom is S:
                 self.free.absorb_auxiliaries(part)
                 self.changed(part, Meaning(0, (self.bound(part, FORWARD, {}, whole=True),), S))
                 part.atom = S
