@@ -94,6 +94,12 @@ class _Builder(EntryWriter):
         linking = frozenset() if self.is_clause(head) or is_before else english.RELATIVIZERS
         return self.marker(word, english.PREPOSITIONS | linking)
 
+    def _is_adverbial(self, word: Word, head: Word) -> bool:
+        """Whether a verb's argument looks like an adjunct, as "down the hill" and "away" do."""
+        looks = self.guide.modifies(word.start) or self.guide.marks_argument(word.start)
+        follows = word.start > head.start and self.guide.is_verb(head.start) and not head.cluster
+        return looks and follows and not (self.is_clause(word) or self.guide.is_nominal(word.start))
+
     def _part(self, word: Word, head: Word, bare: bool) -> _Part:
         """A dependent as an argument of its head, or as a modifier."""
         inside = self._attributive(word, head)
@@ -108,6 +114,7 @@ class _Builder(EntryWriter):
         is_bare = is_core and at is None and not self.gold.is_constant(word.root)
         is_bare = is_bare and (self.is_clause(head) or word.start > head.start)
         is_bare = is_bare and not (inside and word.role != "domain")
+        is_bare = is_bare and not self._is_adverbial(word, head)
         is_listed = ORDERED.fullmatch(word.role) and not is_symbol
         if word.site != head.root or is_bare or is_listed or is_marked or self.escapes(word):
             self.taken.update([at] if is_marked and at is not None else [])
@@ -171,7 +178,8 @@ class _Builder(EntryWriter):
 
     def _is_lexical(self, word: Word, phrase: Phrase) -> bool:
         """Whether a word's own entry can make its phrase a modifier."""
-        return not phrase.pending and (not word.hosted or self.guide.modifies(word.start))
+        is_link = self.guide.modifies(word.start) or self.guide.marks_argument(word.start)
+        return not phrase.pending and (not word.hosted or is_link)
 
     def _whose(self, word: Word, at: int, role: str) -> Phrase | None:
         """ "whose" takes a noun, and then the clause that has that noun in its gap."""

@@ -136,11 +136,12 @@ def _walk(graph: Graph, tree: Iterable[int]) -> list[tuple[int, str, int, int]]:
 
 
 def _cost(graph: Graph, tree: Iterable[int]) -> float:
-    """Crossings, long arcs, and edges turned against the way that the annotator wrote them."""
+    """Crossings, long arcs, inverse edges, and edges turned against the way they were written."""
     cost, arcs = 0.0, [(-1, graph.position(graph.top))]
     for parent, _, child, index in _walk(graph, tree):
         relation = graph.relations[index]
-        cost += 3.0 * ((parent == relation.source) == relation.inverted)
+        cost += 2.5 * (parent != relation.source)
+        cost += 1.0 * ((parent == relation.source) == relation.inverted)
         left, right = sorted((graph.position(parent), graph.position(child)))
         if left < right:
             cost += math.log(right - left)
