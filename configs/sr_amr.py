@@ -8,10 +8,11 @@
   joint    One network for both stages, with no teacher.
   encoder  A joint model on RoBERTa-base, which is downloaded. The most accurate.
   silver   A joint model that first learns from public silver graphs. It combines with `encoder`.
-  teacher  `encoder`, with all the public silver graphs and generated ones. It labels text for
-           the next two. All three train on the corpus `all` unless another is named.
-  large    The bundled `amr-large`.
-  small    The bundled `amr`, distilled from `amr-large`.
+  large    `encoder`, with all the public silver graphs and generated ones. It and the next two
+           train on the corpus `all` unless another is named.
+  student  The bundled `amr-large`: a `large` run in `runs/teacher`, trained further on its own
+           labels for doubtful silver and for everyday text.
+  small    The bundled `amr`, distilled from `joint.distil_from`.
 """
 
 from ml_collections import ConfigDict
@@ -259,7 +260,7 @@ def _all_data(config: ConfigDict) -> None:
     config.joint.update(silver="all", silver_kept=1000, generated=12000, generated_each=1500)
 
 
-def _teacher(config: ConfigDict) -> None:
+def _large(config: ConfigDict) -> None:
     _encoder(config)
     _all_data(config)
     config.network.encoder.update(
@@ -269,18 +270,22 @@ def _teacher(config: ConfigDict) -> None:
     config.training.update(epochs=16, evaluate_every=4)
 
 
-def _large(config: ConfigDict) -> None:
-    _teacher(config)
+def _student(config: ConfigDict) -> None:
+    _large(config)
+    config.network.start_from = "runs/teacher"
+    config.joint.update(distil_from="runs/teacher", text="public")
+    config.joint.update(silver_epochs=0, silver_kept=4500, generated_each=2000)
+    config.training.update(epochs=6, learning_rate=0.002)
 
 
 def _small(config: ConfigDict) -> None:
     _silver(config)
     _all_data(config)
-    config.joint.update(distil_from="amr-large", text="public", silver_epochs=22, silver_passes=4)
+    config.joint.update(distil_from="amr-large", text="public", silver_epochs=14, silver_passes=3)
     config.network.update(window=2, min_count=3, template_size=96, lexeme_size=32)
     config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
     config.network.encoder.update(dropout=0.3, hidden_dropout=0.25)
-    config.training.update(epochs=28, evaluate_every=11)
+    config.training.update(epochs=18, evaluate_every=9)
     config.search.update(templates=384, lexemes=2, entries=8, first_beam=4)
 
 
@@ -289,8 +294,8 @@ PRESETS = {
     "joint": _joint,
     "encoder": _encoder,
     "silver": _silver,
-    "teacher": _teacher,
     "large": _large,
+    "student": _student,
     "small": _small,
 }
 
@@ -304,7 +309,7 @@ def get_config(spec: str = "") -> ConfigDict:
             raise ValueError(
                 f"unknown name {name!r}; choose from {', '.join([*CORPORA, *PRESETS])}"
             )
-    usual = "all" if {"teacher", "large", "small"} & {*names} else "sample"
+    usual = "all" if {"large", "student", "small"} & {*names} else "sample"
     config.corpus = [usual, *(name for name in names if name in CORPORA)][-1]
     if config.corpus in ("sample", "open", "all"):
         config.training.epochs = 20

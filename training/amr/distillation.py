@@ -6,6 +6,7 @@ That model, the teacher, may be an ensemble, and may search with a wider beam th
 import hashlib
 from collections.abc import Iterator, Sequence
 
+from ccg.amr.results.dropped import dropped_words
 from ccg.amr.values.stand_ins import abridge
 from ccg.english.tokenizer import tokenize
 from ccg.errors import CcgError
@@ -74,7 +75,10 @@ def label(
         sentences = [abridge(tokenize(text)) for text in chunk]
         ranked = parser.rank(sentences, beam or None)
         for text, sentence, forms in zip(chunk, sentences, ranked, strict=True):
-            if forms and not (form := forms[0]).reason and form.resolution:
-                tree = form.stage.inventory.grammar.operations(form.hypothesis.actions)
+            if not forms or (form := forms[0]).reason or not form.resolution:
+                continue
+            actions = form.hypothesis.actions
+            if not dropped_words(form.meaning, form.resolution.types, actions, sentence):
+                tree = form.stage.inventory.grammar.operations(actions)
                 targets = write_targets(form.meaning, sentence.tokens, form.resolution)
                 yield text, Example(sentence, [tree], silver=True, targets=targets)

@@ -5,12 +5,12 @@ It has no CKY teacher. Its network also learns arcs, and stage two's choices, fr
 
 import collections
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ml_collections import ConfigDict
 
 from ccg.amr.graph import Node
 from ccg.amr.resolution import Resolution
+from ccg.amr.results.dropped import dropped_words
 from ccg.amr.task import AmrTask
 from ccg.formats.penman import AmrExample
 from models.amr.neural_stage_two import Labels
@@ -42,6 +42,7 @@ from training.shift_reduce.updates import Extras
 from training.task import Supervision
 
 SHARD = 50_000  # The most silver graphs that are aligned together, which bounds the memory.
+MAX_DROPPED = 1  # A silver graph that has nothing for more content words is not learnt from.
 
 
 def resolved_graph(derived: Derived) -> tuple[Node, Resolution]:
@@ -52,12 +53,12 @@ def resolved_graph(derived: Derived) -> tuple[Node, Resolution]:
     return tree.value, gold_resolution(tree.value, derived.gold)
 
 
-def with_targets(derived: Derived, write_targets: TargetWriter) -> Example | None:
-    """The example of an induced derivation, if there is one."""
-    if not derived.steps:
-        return None
+def with_targets(derived: Derived, write_targets: TargetWriter) -> tuple[Example, int]:
+    """The example of an induced derivation, and how many content words it drops."""
     example, (root, resolution) = derived.as_example(), resolved_graph(derived)
-    return example._replace(targets=write_targets(root, example.sentence.tokens, resolution))
+    dropped = dropped_words(root, resolution.types, derived.steps, example.sentence)  # type: ignore[arg-type]
+    targets = write_targets(root, example.sentence.tokens, resolution)
+    return example._replace(targets=targets), len(dropped)
 
 
 def _generate(task: AmrTask, config: ConfigDict, held_out: set[str]) -> list[AmrExample]:
@@ -92,9 +93,11 @@ class _Inducer:
         while derived:
             yield derived.pop()
 
-    def _example(self, derived: Derived, **kind: Any) -> Example | None:
-        example = with_targets(derived, self.write_targets)
-        return example and self.intern(example._replace(**kind))
+    def _example(self, derived: Derived, **kind: bool) -> tuple[Example | None, int]:
+        if not derived.steps:
+            return None, 0
+        example, dropped = with_targets(derived, self.write_targets)
+        return self.intern(example._replace(**kind)), dropped
 
     def add(
         self, gold: Sequence[AmrExample], generated: Sequence[AmrExample], silver: Sequence[Silver]
@@ -110,15 +113,15 @@ class _Inducer:
             derived = self._derive(sure + [one.example for one in kept if one.example])
             for number, one in zip(range(len(sure)), derived, strict=False):
                 is_wanted = not shard and (number < len(gold) or not one.wrong_arcs)
-                if is_wanted and (example := self._example(one, generated=number >= len(gold))):
+                if is_wanted and (example := self._example(one, generated=number >= len(gold))[0]):
                     self.examples.append(example)
             for (text, _, was_repaired), one in zip(kept, derived, strict=True):
-                example = self._example(one, silver=True)
+                example, dropped = self._example(one, silver=True)
                 self.counts.update(repaired=was_repaired, underived=not example)
-                if example and not one.wrong_arcs and not was_repaired:
+                if example and not (one.wrong_arcs or was_repaired or dropped > MAX_DROPPED):
                     self.examples.append(example)
                 else:
-                    self.doubtful[text] = example
+                    self.doubtful[text] = example if dropped <= MAX_DROPPED else None
 
     def distil(self, texts: Sequence[str]) -> None:
         """Adds the teacher's derivations of `texts`, and puts them in place of doubtful ones."""
