@@ -20,7 +20,7 @@ from absl import app, flags
 
 import ccg
 from ccg.cli.process import cache_compilations, loading_a_model
-from experiments.benchmark import Table, markdown
+from experiments.benchmark.tables import Table, markdown
 
 MODELS = "amr", "amr-large", "syntax"
 # Between them these run every trainer: the teacher and Algorithm 1, a joint model with and without

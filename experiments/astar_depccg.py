@@ -93,7 +93,7 @@ def theirs(
 
 
 def compare(parser: SyntaxParser, words: Sequence[Sequence[str]], repeats: int) -> dict[str, Any]:
-    """Each decoder's best rate in `repeats` warm passes, and how many best scores agree."""
+    """Each decoder's best rate by CPU time in `repeats` passes, and how many best scores agree."""
     batches = list(parser.tagger.scores(words))
     words = [words[at] for batch, *_ in batches for at in batch]
     scores = np.concatenate([matrix for _, matrix, *_ in batches])
@@ -110,9 +110,9 @@ def compare(parser: SyntaxParser, words: Sequence[Sequence[str]], repeats: int) 
         gc.collect()
         gc.freeze()  # Or either side may pay for a sweep of all that JAX has loaded.
         for _ in range(repeats):
-            began = time.perf_counter()
+            began = time.process_time()
             decode()
-            seconds.append(time.perf_counter() - began)
+            seconds.append(time.process_time() - began)
         gc.unfreeze()
         rates[name] = len(words) / min(seconds)
     same = sum(
