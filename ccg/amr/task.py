@@ -59,8 +59,12 @@ class GraphAnalysis(SemanticAnalysis):
     @functools.cached_property
     def derivation(self) -> Derivation | None:  # type: ignore[override]
         if not (self._source and self._history):
-            return super().derivation
+            return self.unresolved()
         return resolved_derivation(self._source, *self._history)
+
+    def unresolved(self) -> Derivation | None:
+        """The derivation with the placeholders of stage one, which is quicker to build."""
+        return self._source[0].derivation(*self._source[1:]) if self._source else None
 
     @property
     def rater(self) -> Rater | None:

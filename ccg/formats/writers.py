@@ -61,9 +61,15 @@ def _analysis_record(parse: Parse) -> dict[str, Any]:
     }
 
 
+def _steps(parse: Parse) -> Derivation | None:
+    """The derivation for a format that shows no meanings, and so need not resolve them."""
+    unresolved = getattr(parse.analysis, "unresolved", None)
+    return unresolved() if unresolved else parse.derivation
+
+
 def _tree(parse: Parse) -> Derivation:
     """The derivation. A failure is one leaf over the whole text, for formats that need a tree."""
-    return parse.derivation or leaf(FRAGMENT, " ".join(parse.sentence.tokens) or "_", 0)
+    return _steps(parse) or leaf(FRAGMENT, " ".join(parse.sentence.tokens) or "_", 0)
 
 
 def _id(parse: Parse, number: int) -> Any:
@@ -135,11 +141,15 @@ def _xml(parse: Parse, number: int, rank: int | None) -> str:
     return candc.format_xml(_tree(parse), **attributes) + "\n"
 
 
-def _headed(mark: str, body_fn: Callable[[Parse, Derivation], str]) -> ParseWriter:
+def _headed(
+    mark: str,
+    body_fn: Callable[[Parse, Derivation], str],
+    tree_fn: Callable[[Parse], Derivation | None] = lambda parse: parse.derivation,
+) -> ParseWriter:
     def write(parse: Parse, number: int, rank: int | None) -> str:
         name = _name(parse, number, rank)
         heading = printable(f"{mark} {name} ({page.summary(parse)}): {parse.text}")
-        body = f"{body_fn(parse, parse.derivation)}\n" if parse.derivation else ""
+        body = f"{body_fn(parse, tree)}\n" if (tree := tree_fn(parse)) else ""
         return f"{heading}\n{body}\n"
 
     return write
@@ -187,7 +197,7 @@ FORMATS = {
         footer=page.FOOTER,
     ),
     "trace": Format(
-        _headed("#", lambda parse, tree: "\n".join(shift_reduce_trace(parse.tokens, tree)))
+        _headed("#", lambda parse, tree: "\n".join(shift_reduce_trace(parse.tokens, tree)), _steps)
     ),
 }
 

@@ -179,6 +179,8 @@ class Antecedents:
             found, must_link = self._of_pronoun(node, same)
         else:
             found, must_link = self._of_noun(node, same), False
+        if not found:
+            return found
         found.sort(key=lambda o: start - o.start if o.start <= start else (o.start - start) * ahead)
         if len(found) > self._nearest:
             path = self._places[node].path
@@ -186,7 +188,7 @@ class Antecedents:
             people = [o for o in far if self.traits[o].kind in PEOPLE]
             higher = [o for o in far if o not in people and self._commands(o, path)]
             found[self._nearest :] = (people + higher)[:_MOST_FAR]
-        return found if must_link or not found else [*found, node]
+        return found if must_link else [*found, node]
 
     def rows(self, query: Edge | Node, node: Node, options: list[Node]) -> list[Row]:
         """A row of `LINK_COLUMNS` for each option."""

@@ -84,6 +84,12 @@ def _core_roles(node: Node) -> int:
     return bits
 
 
+@functools.lru_cache(maxsize=16)
+def _has_symbol(words: tuple[str, ...]) -> bool:
+    """Whether a sentence has a word such as "p53"."""
+    return any(word[:1].isalpha() and word[-1].isdigit() for word in words)
+
+
 def _voice(words: Sequence[str], at: int) -> str:
     """What the auxiliary and the ending of a verb say of its voice."""
     word = words[at]
@@ -228,7 +234,7 @@ class PlaceholderFinder:
         known = (
             name_traits(parts, "", before).kind,
             " ".join(english.analyze(parts[-1]).classes) + f" {min(len(parts), 3)}",
-            str(any(word[:1].isalpha() and word[-1].isdigit() for word in words)),  # As in "p53".
+            str(_has_symbol(tuple(words))),
         )
         tokens = node.start, node.end - 1, above.start
         return (*context, *place.atoms, *places[above].atoms, *map(atom, known), Kind.TYPE, *tokens)

@@ -9,13 +9,15 @@ from ml_collections import ConfigDict
 from ccg.amr.proposals import WordTable
 from ccg.amr.task import AmrTask
 from ccg.formats.penman import AmrExample
-from models.amr.parser import AmrParser
+from models.amr.parser import AmrParser, calibrated
+from models.stage_one import StageOne
 from training.amr import joint, with_teacher
 from training.amr.corpora.named import CORPORA, IN_AMR_3, Corpus, load_corpus
 from training.amr.corpora.repair import Repairer, frames_used
 from training.amr.corpora.word_lists import word_table_for
 from training.amr.fine_tuning import AmrTuner
 from training.amr.induction.derive import derive
+from training.amr.metrics.calibration import DevCalibration
 from training.amr.metrics.evaluate import score
 from training.core.workdir import Workdir
 from training.shift_reduce.examples import Example
@@ -63,5 +65,13 @@ class TrainableAmr(AmrTask, TrainableTask):
 
     def supervise(self, corpus: Any, config: ConfigDict, workdir: Workdir) -> Supervision:
         if config.joint.enabled:
-            return joint.supervise(self, corpus, config, workdir)
-        return with_teacher.supervise(*self.load_teacher(corpus, config, workdir), corpus)
+            source = joint.supervise(self, corpus, config, workdir)
+        else:
+            source = with_teacher.supervise(*self.load_teacher(corpus, config, workdir), corpus)
+        dev = [pair for pairs in corpus.dev.values() for pair in pairs]
+
+        def complete_fn(stage: StageOne) -> StageOne:
+            stage = source.complete_fn(stage)
+            return calibrated(stage, DevCalibration(AmrParser(stage), dev)) if dev else stage
+
+        return source._replace(complete_fn=complete_fn)

@@ -9,14 +9,12 @@ Axes: T tokens of the sentence as it was parsed, W the `WORD_FEATURES`.
 """
 
 import bisect
-import functools
 import math
 from collections.abc import Mapping, Sequence
 from operator import mul
 from typing import Any, NamedTuple
 
-from ccg.amr.graph import Node, Reference, nodes
-from ccg.amr.logical_form import NAMED
+from ccg.amr.graph import Edge, Node, Reference, nodes
 from ccg.amr.resolution import Resolution
 from ccg.amr.results.draft import Draft
 from ccg.amr.values.stand_ins import phrases_of
@@ -24,12 +22,13 @@ from ccg.english.morphology import PRONOUN_CONCEPTS
 
 # What `Hypothesis.certainty` gives for each token, and typical values for a search that has none.
 WORD_FEATURES = {"lexeme": 3.0, "entry": -0.7, "seen": 1.0, "share": 0.7, "frequency": 0.7}
-_SENTENCE_FEATURES = ("bias", "fragments", "length", "score")
-NODE_FEATURES = (*_SENTENCE_FEATURES, *WORD_FEATURES, "frame", "pronoun", "several", "decision")
+NODE_FEATURES = (
+    *("bias", "fragments", "score", *WORD_FEATURES),
+    *("frame", "pronoun", "several", "decision"),
+)
 EDGE_FEATURES = (
-    *_SENTENCE_FEATURES,
-    *("source", "target", "given", "role", "link", "arc", "entry", "distance", "core"),
-    *("agent", "listed", "inverse", "plain", "siblings", "lexeme"),
+    *("bias", "fragments", "score", "source", "target", "given", "role", "link", "arc"),
+    *("lexeme", "entry", "siblings", "core", "listed"),
 )
 # A named entity's node has its type; a `name` node holds its words; a value is read by rule.
 NODE_KINDS = ("concept", "entity", "name", "value")
@@ -41,20 +40,16 @@ Row = tuple[str, tuple[float, ...]]  # A triple's kind and its features.
 
 # For a model that has none of its own. They were fitted for the bundled model of format 2.
 DEFAULT_WEIGHTS: Weights = {
-    "concept": (0.17, -0.05, 0.12, 1.08, 0.38, 0.27, -0.21, 0.34, 0.23, 0.41, 0.26, -0.24, 0.16),
-    "entity": (0.87, -0.01, 0.03, -0.02, 0.04, -0.01, 0.42, 0.71, -0.13, 0, 0, -0.13, 0.46),
-    "name": (1.18, -0.12, 0.17, -0.18, 0.27, 0.26, -0.03, 0.28, 0.18, 0, 0, 0.18, 0),
-    "value": (0.97, 0.24, -0.33, 0.55, 0.11, 0.17, -0.09, -0.09, 0.34, 0.07, 0, 0.15, -0.19),
-    "role": (-0.94, -0.1, -0.01, 0.57, 0.2, 0.07, 1.33, 0.36, 0.2, 0.18,
-        0.03, -0.1, 0.88, 0.16, 0.84, -0.29, 0, -0.23, 0.08),
-    "reference": (0.69, 0.19, 0.03, 0.2, 1.03, 0.16, 0.37, 0.33, 0.26, 0.14,
-        0.27, 0.01, 0.71, 0.28, 0, 0.43, 0, -0.2, -0.17),
-    "inner": (1.64, -0.33, -0.13, -0.03, 0.65, 1.02, 1.03, 0.18, 0.2, 0.1,
-        0.45, 0, -0.68, -0.3, 0.07, 0.35, 0, -0.42, 0.05),
-    "constant": (0.37, 0.07, -0.29, 0.56, 1.37, 1, 2.18, 0.43, 0.2, 0.1,
-        0.73, 0, 0.09, 0, -0.38, 0, -0.47, -0.62, -0.12),
-    "part": (0.8, -0.04, -0.18, 0.1, 1.05, 1, -0.2, 0.2, 0.2, 0.1,
-        0.11, 0, 0, 0, -0.2, 0, -0.04, -0.25, 0.37),
+    "concept": (0.17, 0.01, 0.99, 0.38, 0.28, -0.27, 0.38, 0.27, 0.43, 0.24, -0.26, 0.18),
+    "entity": (0.88, 0, -0.09, 0.04, -0.01, 0.39, 0.81, -0.12, 0, 0, -0.12, 0.47),
+    "name": (1.23, -0.11, -0.34, 0.25, 0.27, -0.08, 0.33, 0.23, 0, 0, 0.23, 0),
+    "value": (0.97, 0.26, 1.06, 0.1, 0.29, -0.1, -0.1, 0.69, 0.12, 0, 0.21, -0.35),
+    "role": (-1.1, -0.13, 0.53, 0.36, 0, 1.45, 0.36, 0.2, 0.21, 0.11, 0.02, -0.14, 0.84, 0.65),
+    "reference": (0.64, 0.31, 0.26, 1.25, 0.09, 0.65, 0.39, 0.26,
+        0.13, -0.19, 0.36, -0.11, 1.03, 0.21),
+    "inner": (1.84, -0.49, 0.06, 1.41, 0.99, 1.16, 0.21, 0.2, 0.1, 0.08, 0.42, -0.26, -0.92, 0.13),
+    "constant": (-0.11, -0.09, 0.96, 1.93, 1, 3.56, 0.49, 0.2, 0.1, -0.06, 0.68, -0.2, 0.21, -0.69),
+    "part": (0.8, -0.1, 0.28, 1.07, 1, -0.2, 0.2, 0.2, 0.1, 0.38, 0.1, -0.14, 0, -0.2),
 }  # fmt: skip
 
 
@@ -82,115 +77,97 @@ def _odds(log_probability: float) -> float:
     return math.log((chance + 0.002) / (1.002 - chance))
 
 
-@functools.lru_cache(maxsize=1 << 10)
-def _role_features(role: str) -> tuple[bool, ...]:
-    """Whether a role is numbered, is `ARG0`, is of a list, and is inverse."""
-    return role[:3] == "ARG", role[:4] == "ARG0", role[:2] == "op", role.endswith("-of")
+class Rater(NamedTuple):
+    """Rates the triples of a resolved graph. Every written parse is rated, so it is kept quick."""
 
+    root: Node
+    draft: Draft
+    resolution: Resolution
 
-def _chance(weights: Sequence[float], features: Sequence[float]) -> float:
-    return 0.5 + 0.4999 * math.tanh(0.5 * sum(map(mul, weights, features)))
-
-
-class Rater:
-    """Rates the triples of one resolved graph."""
-
-    def __init__(self, root: Node, draft: Draft, resolution: Resolution):
-        assert resolution.sentence is not None
-        self._root, self._draft, self._resolution = root, draft, resolution
-        evidence = self._evidence = resolution.evidence
-        count, words = len(resolution.sentence.tokens), evidence.words
-        self._words = [[*WORD_FEATURES.values()]] * count if words is None else words.tolist()
-        score = max(evidence.score / count, -1.0)
-        self._sentence = 1.0, float(evidence.is_recovered), math.log(count / 15), score
-
-    def _node_rows(self) -> dict[Node, Row]:
-        resolution, order, found = self._resolution, nodes(self._root), {}
+    def _node_rows(
+        self, words: list[list[float]], fragments: bool, score: float
+    ) -> dict[Node, Row]:
+        resolution, order, found = self.resolution, nodes(self.root), {}
         values, tokens = phrases_of(resolution.sentence), [node.start for node in order]
         if values:  # The graph now counts the tokens of the whole sentence.
             starts = resolution.sentence.starts  # type: ignore[union-attr]
             tokens = [bisect.bisect_right(starts, token) - 1 for token in tokens]
-        typed = {at: resolution.type_scores.get(n) for n, at, c in self._draft.nodes if c == NAMED}
-        named = {at for node, at in zip(order, tokens, strict=True) if node.concept == "name"}
+        typed = {self.draft.nodes[node][0]: own for node, own in resolution.type_scores.items()}
         for node, at in zip(order, tokens, strict=True):
             concept, decision = node.concept, resolution.link_scores.get(node)
+            kind, several = "value" if at in values else "concept", tokens.count(at) > 1
             if concept == "name":
                 kind = "name"
-            elif at in named and any(edge.role == "name" for edge in node.edges):
+            elif several and "name" in [edge.role for edge in node.edges]:
                 kind, decision = "entity", typed.get(at)
-            else:
-                kind = "value" if at in values else "concept"
-            found[node] = kind, (
-                *self._sentence,
-                *self._words[at],
-                concept[-1].isdigit(),
-                concept in PRONOUN_CONCEPTS,
-                tokens.count(at) > 1,
-                0.0 if decision is None else _odds(decision) - 4,
-            )  # fmt: skip
+            odds = 0.0 if decision is None else _odds(decision) - 4
+            is_frame, is_pronoun = concept[-1].isdigit(), concept in PRONOUN_CONCEPTS
+            found[node] = (
+                kind,
+                (1, fragments, score, *words[at], is_frame, is_pronoun, several, odds),
+            )
         return found
+
+    def _original(self, node: Node, far: Any) -> Edge | None:
+        """The edge that a relative clause has turned round, or that a list has renumbered."""
+        for edge, (source, _, target) in self.draft.edges.items():
+            if (source, getattr(target, "node", target)) in ((node, far), (far, node)):
+                return edge
+        return None
 
     def __call__(self, weights: Weights | None = None, rows: list | None = None) -> list[float]:
         """Each triple's probability, in the order of PENMAN. It appends each `Row` to `rows`."""
-        weights, resolution = weights or self._evidence.weights, self._resolution
-        arcs, words, sentence = self._evidence.arcs, self._words, self._sentence
-        node_rows, starts = self._node_rows(), {node: at for node, at, _ in self._draft.nodes}
+        (placed, drafted), resolution = self.draft, self.resolution
+        table, arcs, score, fragments, own_weights = resolution.evidence
+        count, typical = len(resolution.sentence.tokens), [*WORD_FEATURES.values()]  # type: ignore[union-attr]
+        words = [typical] * count if table is None else table.tolist()
+        words.append(typical)  # For the token -1 of what a rule has made.
+        weights, score = weights or own_weights, max(score / count, -1.0)
+        node_rows, found = self._node_rows(words, fragments, score), list[float]()
         chances = {node: _chance(weights[kind], own) for node, (kind, own) in node_rows.items()}
-        drafted = {edge: (source, target) for edge, source, _, target in self._draft.edges}
-        found: list[float] = []
-
-        def original(node: Node, far: Any) -> Any:
-            """The edge that a relative clause has turned round, or that a list has renumbered."""
-            ends = ((e, (s, getattr(t, "node", t))) for e, (s, t) in drafted.items())
-            return next((edge for edge, own in ends if own in ((node, far), (far, node))), None)
 
         def visit(node: Node) -> None:
-            found.append(chances[node])
+            found.append(chance := chances[node])
             if rows is not None:
                 rows.append(node_rows[node])
-            doubt, siblings = math.log(chances[node]), math.log(len(node.edges) or 1)
             for edge in node.edges:
-                target = edge.target
-                far = target.node if type(target) is Reference else target
-                made = edge if edge in drafted else original(node, far)
-                source, first = drafted[made] if made else (node, far)
-                role, link = resolution.role_scores.get(made), None
-                arc = distance = other = 0.0
-                at = made.token if made and made.token >= 0 else None
+                far = target = edge.target
+                if type(target) is Reference:
+                    far = target.node
+                made = edge if edge in drafted else self._original(node, far)
+                source, _, first = drafted[made] if made else (node, "", far)
+                arc = link = other = 0.0
                 if type(far) is str:
                     kind = "part" if node.concept == "name" else "constant"
                 else:
-                    other, kind = math.log(chances[far]), "role"
+                    kind, other = "inner" if node.start == far.start else "role", chances[far] - 1
                     if far is not target:
-                        link = resolution.link_scores.get(first if type(first) is Node else made)
-                        kind = "reference"
-                    elif node.start == far.start:
-                        kind = "inner"
-                    head, child = starts.get(source), starts.get(getattr(first, "node", first))
-                    if head is not None and child is not None and head != child:
-                        distance = math.log(abs(head - child))
-                        if arcs is not None:
-                            arc = _odds(max(arcs.item(head, child), arcs.item(child, head))) - 2
+                        chosen = resolution.link_scores.get(first if type(first) is Node else made)  # type: ignore[arg-type]
+                        kind, link = "reference", 0.0 if chosen is None else _odds(chosen) - 4
+                        first = getattr(first, "node", first)
+                    if (
+                        arcs is not None
+                        and kind != "inner"
+                        and first in placed
+                        and source in placed
+                    ):
+                        head, child = placed[source][0], placed[first][0]
+                        arc = _odds(max(arcs.item(head, child), arcs.item(child, head))) - 2
+                role, word = resolution.role_scores.get(made), words[made.token if made else -1]  # type: ignore[arg-type]
                 features = (
-                    *sentence,
-                    doubt,
-                    other,
-                    role is None,
-                    0.0 if role is None else _odds(role),
-                    0.0 if link is None else _odds(link) - 4,
-                    arc,
-                    words[at][1] if at is not None else 0.0,
-                    distance,
-                    *_role_features(edge.role),
-                    type(far) is str and far.strip('"').isalpha(),
-                    siblings,
-                    words[at][0] if at is not None else 0.0,
-                )
+                    1, fragments, score, chance - 1, other, role is None,
+                    0.0 if role is None else _odds(role), link, arc, word[0], word[1],
+                    min(len(node.edges), 6), edge.role[0] == "A", edge.role[:2] == "op",
+                )  # fmt: skip
                 found.append(_chance(weights[kind], features))
                 if rows is not None:
                     rows.append((kind, features))
                 if type(target) is Node:
                     visit(target)
 
-        visit(self._root)
+        visit(self.root)
         return found
+
+
+def _chance(weights: Sequence[float], features: Sequence[float]) -> float:
+    return 0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, weights, features)))

@@ -11,17 +11,17 @@ class Draft(NamedTuple):
     Tokens are those of the sentence as it was parsed, with a stand-in for each value phrase.
 
     Attributes:
-      nodes: Each node, with its first token and its concept.
-      edges: Each edge, with its source, its role and its target.
+      nodes: For each node, its first token and its concept.
+      edges: For each edge, its source, its role and its target.
     """
 
-    nodes: list[tuple[Node, int, str]]
-    edges: list[tuple[Edge, Node, str, Any]]
+    nodes: dict[Node, tuple[int, str]]
+    edges: dict[Edge, tuple[Node, str, Any]]
 
     @classmethod
     def of(cls, root: Node) -> "Draft":
         order = nodes(root)
         return cls(
-            [(node, node.start, node.concept) for node in order],
-            [(edge, node, edge.role, edge.target) for node in order for edge in node.edges],
+            {node: (node.start, node.concept) for node in order},
+            {edge: (node, edge.role, edge.target) for node in order for edge in node.edges},
         )

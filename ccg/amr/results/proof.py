@@ -22,6 +22,7 @@ from ccg.amr.logical_form import (
     IS,
     NAME_PARTS,
     NAMED,
+    NOBODY,
     REFERENCE,
     ROLE_PREFIX,
     SKOLEM,
@@ -48,6 +49,7 @@ from ccg.terms import (
 )
 
 _FIXED = {ROLE_PREFIX + role for role in (IS, SUCH_THAT, NAME_PARTS)}
+_SIMPLIFIED = frozenset({ROLE_PREFIX + IS, NOBODY.name})
 _AGAIN = "'"  # After the identifier of a further mention, until it is written as a reference.
 
 
@@ -89,6 +91,15 @@ def _with_references(term: Term) -> Term:
     return literal(term.predicate, arguments)
 
 
+def _shown(form: Term) -> Term:
+    """A resolved form as a proof shows it. Most forms need no change, which is quick to see."""
+    constants = [term for term in subterms(form) if type(term) is Constant]
+    names = [own.name for own in constants if own.type == ID.type and own != ID]
+    if len(set(names)) < len(names) or not _SIMPLIFIED.isdisjoint(own.name for own in constants):
+        form = simplified(form)
+    return _with_references(form) if any(_AGAIN in name for name in names) else form
+
+
 class _Proof:
     """The placeholders of one derivation. A *tag* is a constant that was renamed to stand out."""
 
@@ -99,16 +110,17 @@ class _Proof:
             return whole[token] if whole and token >= 0 else token
 
         self._resolution, self._tags = resolution, dict[Term, tuple[Constant, int]]()
-        self._starts = {node: place(start) for node, start, _ in draft.nodes}
-        self._drafted = {(place(start), concept): node for node, start, concept in draft.nodes}
+        self._starts = {node: place(start) for node, (start, _) in draft.nodes.items()}
+        self._drafted = {(place(at), name): node for node, (at, name) in draft.nodes.items()}
         self._edges = collections.defaultdict[tuple[int, str], list](list)
-        for edge, source, role, target in draft.edges:
+        for edge, (source, role, target) in draft.edges.items():
             self._edges[place(edge.token), ROLE_PREFIX + role].append((edge, source, target))
         self._ids = {node: f"!{number}" for number, node in enumerate(nodes(root), start=1)}
         self._written = collections.defaultdict[tuple[int, str], list[Node]](list)
         for node in self._ids:
             self._written[node.start, node.concept].append(node)
         self._roles: dict[Term, Edge] = {}
+        self._resolved = functools.cache(self._resolve)  # A phrase recurs in every step above it.
         self._entities = collections.defaultdict[Term, set[Constant]](set)  # Each id tag's values.
 
     def tagged(self, form: Term, token: int) -> Term:
@@ -191,7 +203,7 @@ class _Proof:
         own = {term.arguments[0] for term in skolems}
         self._find_edges(simplified(map_constants(meaning, lambda c: ID if c in own else c)))
 
-    def _resolved(self, term: Term) -> Term:
+    def _resolve(self, term: Term) -> Term:
         if isinstance(term, Lambda):
             return Lambda(term.type, self._resolved(term.body))
         if isinstance(term, Literal):
@@ -213,7 +225,7 @@ class _Proof:
         stack: list[Derivation] = []
         for step in tree.steps():
             first, form = len(stack) - len(step.children), step.semantics
-            form = form and _with_references(simplified(self._resolved(form)))
+            form = form and _shown(self._resolved(form))
             stack[first:] = [step._replace(children=tuple(stack[first:]), semantics=form)]
         return stack[0]
 

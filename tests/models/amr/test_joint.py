@@ -8,6 +8,7 @@ import pytest
 import ccg
 from ccg.amr.graph import from_tree, identity
 from ccg.amr.logical_form import from_term
+from ccg.amr.results.confidence import DEFAULT_WEIGHTS
 from ccg.formats.penman import format_graph
 from models.amr.parser import AmrParser
 from training.amr.corpora.named import SAMPLE, read_pairs
@@ -71,3 +72,9 @@ def test_an_ensemble_may_mix_the_two_kinds_of_stage_two(parser, sample_run):
     found = written(both.parse(SENTENCES))
     assert not PLACEHOLDER.search("".join(found))
     assert written(pickle.loads(pickle.dumps(both)).parse(SENTENCES)) == found
+
+
+def test_training_saves_a_calibration_of_its_own(parser):
+    weights = parser.first_stages[0].stage_two.calibration
+    assert weights.keys() == DEFAULT_WEIGHTS.keys()
+    assert weights["concept"] != list(DEFAULT_WEIGHTS["concept"])
