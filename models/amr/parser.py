@@ -29,7 +29,7 @@ from models.shift_reduce.parser import TAGGER
 from models.stage_one import StageOne
 
 
-def joint_heads(config: ConfigDict, labels: Mapping[str, Sequence[str]]) -> Heads:
+def joint_heads(config: ConfigDict, labels: Mapping[str, Any]) -> Heads:
     """What a joint model adds to the network: arcs, and a stage two with these `Labels`."""
     sizes = config.network
     return Heads(

@@ -227,11 +227,11 @@ class AmrStageTwo(abc.ABC):
         if not names:
             return
         scores = log_softmax(logits + np.array(cases, np.float32) @ self._type_priors)
-        for (node, said, parts, is_person), (types, own) in zip(
+        for (node, said, parts, is_person), (types, best) in zip(
             names, _ranked(scores, self.types), strict=True
         ):
-            overrules = types[0] == "person" and (is_person or own[0] > _SURE_PERSON)
+            overrules = types[0] == "person" and (is_person or best[0] > _SURE_PERSON)
             known = said or ("" if overrules else self._name_type(parts))
             if known and known != types[0]:
-                types, own = [known, *types], [own[0], *(score - 2 for score in own)]
-            yield Choice(node, types, own)
+                types, best = [known, *types], [best[0], *(score - 2 for score in best)]
+            yield Choice(node, types, best)

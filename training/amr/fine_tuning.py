@@ -95,7 +95,8 @@ class AmrTuner(Tuner):
         data = super().training_set(pairs, texts, folder)
         if self.is_joint:
             old, new = self.stage.network.decider.labels, self.write_targets.labels()  # type: ignore[union-attr]
-            roles, types = ([*dict.fromkeys([*old[n], *new[n]])] for n in range(2))
+            pairs = (old.roles, new.roles), (old.types, new.types)
+            roles, types = ([*dict.fromkeys([*before, *now])] for before, now in pairs)
             labels = old._replace(roles=roles, types=types)
             return data._replace(labels=labels._asdict())
         options: Any = self.table.frames, self.config.stage_two, 0, self.stage.stage_two

@@ -5,8 +5,8 @@ step from its word up to the root. So each placeholder of each entry first gets 
 The root's term then shows which edge or node each has become, and that decides what it is called
 in every step. Skolem terms get the identifiers that `Parse.logical_form` gives them.
 
-A placeholder stays where the graph has nothing for it, as for the subject of an infinitive that
-has none.
+An argument for which the graph has no edge, such as the unsaid subject of an infinitive, has no
+role to show, and is left out.
 """
 
 import collections
@@ -23,7 +23,9 @@ from ccg.amr.logical_form import (
     NAME_PARTS,
     NAMED,
     NOBODY,
+    OPEN_ROLES,
     REFERENCE,
+    REL_OF,
     ROLE_PREFIX,
     SKOLEM,
     SUCH_THAT,
@@ -36,6 +38,7 @@ from ccg.rules import FRAGMENTS
 from ccg.semantics.grammar import Grammar, UnaryRule, replay
 from ccg.semantics.task import Source
 from ccg.terms import (
+    AND,
     PREDICATE,
     Constant,
     Lambda,
@@ -49,6 +52,7 @@ from ccg.terms import (
 )
 
 _FIXED = {ROLE_PREFIX + role for role in (IS, SUCH_THAT, NAME_PARTS)}
+_OPEN = {ROLE_PREFIX + role for role in (*OPEN_ROLES, REL_OF)}
 _SIMPLIFIED = frozenset({ROLE_PREFIX + IS, NOBODY.name})
 _AGAIN = "'"  # After the identifier of a further mention, until it is written as a reference.
 
@@ -62,6 +66,12 @@ def _unsimplified(grammar: Grammar) -> Grammar:
 
 def _is_skolem(term: Term) -> bool:
     return isinstance(term, Literal) and term.predicate == SKOLEM
+
+
+def _is_unsaid(term: Term) -> bool:
+    """Whether a conjunct still has a placeholder for its role, and no entity of its own."""
+    is_open = isinstance(term, Literal) and getattr(term.predicate, "name", "") in _OPEN
+    return is_open and not any(map(_is_skolem, subterms(term)))
 
 
 def _pieces(tree: Derivation) -> Iterator[Term]:
@@ -154,16 +164,16 @@ class _Proof:
             again = "" if stays.start == concept[0] else f"{_AGAIN}{concept[0]}"
             return Constant(self._ids[stays] + again, ID.type)
         found = self._written[concept[0], self._type(*concept)]
+        found = found or [node for node in self._ids if concept == (-1, node.concept)]
         return Constant(self._ids[found[0]], ID.type) if len(found) == 1 else ID
 
     def _type(self, token: int, concept: str) -> str:
         named = self._drafted.get((token, concept)) if concept == NAMED else None
         return named.concept if named else concept
 
-    def _find_edge(self, tag: Term, source: int | None, value: Term) -> None:
+    def _find_edge(self, tag: Term, value: Term, source: int | None, far: int | None) -> None:
         """Finds the edge that a role has made, by as much as is known of its two ends."""
         constant, token = self._tags[tag]
-        far = (self._concept(value) or (None,))[0]
 
         def fit(own: tuple[Edge, Node, Any]) -> tuple[bool, ...]:
             edge, node, target = own
@@ -181,16 +191,21 @@ class _Proof:
             if stays in self._ids and getattr(value, "predicate", None) == REFERENCE:
                 self._entities[value.arguments[0]].add(Constant(self._ids[stays], ID.type))  # type: ignore[union-attr]
 
+    def _token(self, term: Term, scope: tuple[int | None, ...]) -> int | None:
+        """Where the node of a variable, a Skolem term or a lambda starts, if that is known."""
+        if isinstance(term, Variable):
+            return scope[term.distance]
+        return (self._concept(term) or (None,))[0]
+
     def _find_edges(self, term: Term, scope: tuple[int | None, ...] = ()) -> None:
         """`scope` has the token of each bound variable's node, the innermost first."""
         if isinstance(term, Lambda):
-            self._find_edges(term.body, ((self._concept(term) or (None,))[0], *scope))
+            self._find_edges(term.body, (self._token(term, scope), *scope))
         elif isinstance(term, Literal):
             is_new = term.predicate in self._tags and term.predicate not in self._roles
             if is_new and len(term.arguments) == 2:
-                own, value = term.arguments
-                source = scope[own.distance] if isinstance(own, Variable) else None
-                self._find_edge(term.predicate, source, value)
+                ends = (self._token(end, scope) for end in term.arguments)
+                self._find_edge(term.predicate, term.arguments[1], *ends)
             for argument in term.arguments:
                 self._find_edges(argument, scope)
 
@@ -208,6 +223,8 @@ class _Proof:
             return Lambda(term.type, self._resolved(term.body))
         if isinstance(term, Literal):
             arguments = [*map(self._resolved, term.arguments)]
+            if term.predicate == AND:
+                arguments = [own for own in arguments if not _is_unsaid(own)] or arguments
             if _is_skolem(term) and (concept := self._concept(term)):
                 arguments[0] = self._identifier(concept)
             return literal(self._resolved(term.predicate), arguments)
