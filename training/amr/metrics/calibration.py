@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -158,6 +158,7 @@ def recalibrate(
 
 
 def main(_: Sequence[str]) -> None:
+    logging.set_verbosity(logging.ERROR)  # Otherwise penman logs every graph.
     given = flags.FLAGS
     try:
         found = recalibrate(given.model, given.dev, given.test, given.output)
