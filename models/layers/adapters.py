@@ -7,6 +7,7 @@ import functools
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 
 from models.layers.dropout import dropout
@@ -57,6 +58,13 @@ class Adapters(nnx.Module):
             own, name = layers[int(number)], f"{name}_weight"
             own[name] = _add_change(own[name], down[...], self.up[key][...])
         return Frozen(frozen.config, frozen.size, layers)
+
+    def merged_into(self, number: int, weights: Weights) -> Weights:
+        """The same for one layer on the host, whose matrices are [outputs, inputs]."""
+        for name in DENSE_PARTS:
+            down, up = (np.asarray(own[f"{name}_{number}"][...]) for own in (self.down, self.up))
+            weights[f"{name}_weight"] += _SCALE * up.T @ down.T
+        return weights
 
     def __call__(
         self, frozen: Frozen | None, vectors: jax.Array, is_word: jax.Array, key: jax.Array | None

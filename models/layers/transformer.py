@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -224,13 +225,11 @@ def locate(name: str, revision: str = "") -> list[Path]:
 
 
 def read_weights(
-    files: Sequence[Path],
-    layers: int | None,
-    convert_fn: Callable[[str, np.ndarray], Any] = lambda _, array: array,
-) -> tuple[TransformerConfig, Weights, list[Weights]]:
-    """The input's weights and the lowest layers' in the files that `locate` gave.
+    files: Sequence[Path], layers: int | None
+) -> tuple[TransformerConfig, Weights, list[Callable[[], Weights]]]:
+    """The input's weights in the files that `locate` gave, and a reader of each lowest layer's.
 
-    `convert_fn` takes each array of a layer as it is read, with its name, and gives what is kept.
+    All are float32, and a layer's matrices are [outputs, inputs].
     """
     config_file, _, weights_file = files
     with _reading(config_file):
@@ -240,15 +239,16 @@ def read_weights(
     for field, supported in _IMPLEMENTED.items():
         if (value := described.get(field, supported)) != supported:
             raise CcgError(f"the encoder's {field} is {value}; only {supported} is supported")
-    with _reading(weights_file):
-        saved = safetensors.safe_open(weights_file, "numpy")
+    with _reading(weights_file), safetensors.safe_open(weights_file, "numpy") as saved:
+        written = saved.keys()
     keys = {
         key.removeprefix(f"{family}.").replace(".gamma", ".weight").replace(".beta", ".bias"): key
-        for key in saved.keys()  # noqa: SIM118 (it is not a dict)
+        for key in written
     }
 
     def read(name: str) -> np.ndarray:
-        with _reading(weights_file):
+        # The file is not kept open, or the pages that were read would stay in memory.
+        with _reading(weights_file), safetensors.safe_open(weights_file, "numpy") as saved:
             return saved.get_tensor(keys[name]).astype(np.float32, copy=False)
 
     first = described["pad_token_id"] + 1 if family == "roberta" else 0
@@ -260,10 +260,12 @@ def read_weights(
         "input_norm_bias": read("embeddings.LayerNorm.bias"),
     }
     names = {f"{a}_{p}": f"{b}.{p}" for a, b in LAYER_PARTS.items() for p in ("weight", "bias")}
-    kept = [
-        {name: convert_fn(name, read(f"encoder.layer.{n}.{key}")) for name, key in names.items()}
-        for n in range(described["num_hidden_layers"])[: layers or None]
-    ]
+
+    def read_layer(number: int) -> Weights:
+        return {name: read(f"encoder.layer.{number}.{key}") for name, key in names.items()}
+
+    numbers = range(described["num_hidden_layers"])[: layers or None]
+    kept: list[Callable[[], Weights]] = [functools.partial(read_layer, n) for n in numbers]
     config = TransformerConfig(described["num_attention_heads"], described["layer_norm_eps"])
     return config, inputs, kept
 
@@ -281,6 +283,6 @@ def load_pretrained(
     files = locate(name)
     pieces = Pieces(files[1])
     config, inputs, kept = read_weights(files, layers)
-    stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *kept)
+    stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *[read() for read in kept])
     transformer = Transformer(dataclasses.replace(config, dtype=dtype), inputs | stacked)
     return WordEncoder(transformer, pieces), pieces

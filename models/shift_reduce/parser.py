@@ -25,7 +25,7 @@ from ccg.semantics.task import Hypothesis
 from models.layers.arguments import Packed
 from models.layers.batching import ROW_LENGTHS, Layout
 from models.layers.encoder import PAD, EncoderConfig, Featurizer
-from models.layers.pretrained import Pretrained
+from models.layers.pretrained import Pretrained, Reader
 from models.runtime.calls import giving_way
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
@@ -83,11 +83,11 @@ def with_tags(sentences: Sequence[Proposed], tagger: Any) -> list[Proposed]:
     return [s._replace(tags=t.tolist()) for s, t in zip(sentences, own, strict=False)]
 
 
-def with_vectors(sentences: Sequence[Proposed], pretrained: Pretrained | None) -> list[Proposed]:
+def with_vectors(sentences: Sequence[Proposed], read_fn: Reader | None) -> list[Proposed]:
     """The sentences with a pretrained encoder's vectors, if there is one."""
-    if pretrained is None or not sentences:
+    if read_fn is None or not sentences:
         return list(sentences)
-    vectors = pretrained([sentence.tokens for sentence in sentences])
+    vectors = read_fn([sentence.tokens for sentence in sentences])
     return [s._replace(vectors=own) for s, own in zip(sentences, vectors, strict=True)]
 
 
@@ -113,7 +113,9 @@ class ShiftReduce(StageOne):
         self.featurizer, self.network, self.tagger = featurizer, network, tagger
         self._packed = Packed.of(network)
         self.pretrained = pretrained
-        self._upper = pretrained and replicate(network.encoder.adapters.merged(pretrained.upper))
+        self._read, self._upper = (
+            pretrained.for_parsing(network.encoder.adapters) if pretrained else (None, None)
+        )
         self._constants = functools.lru_cache(8)(functools.partial(parsing_constants, self._packed))
         self.half_precision = network.decider is not None
 
@@ -149,7 +151,7 @@ class ShiftReduce(StageOne):
         pretrained = Pretrained(encoder, saved.path) if encoder.pretrained else None
         parts: Any = {
             "heads": heads_fn(vocabulary.get("labels")),
-            "frozen": pretrained and pretrained.upper,
+            "frozen": pretrained and pretrained.outline,
         }
         blank = nnx.eval_shape(
             lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
@@ -175,7 +177,7 @@ class ShiftReduce(StageOne):
         if not 0 < beams[-1] <= MAX_BEAM:
             raise CcgError(f"the beam must be from 1 to {MAX_BEAM}")
         proposed = with_tags([self.propose(s) for s in giving_way(sentences)], self.tagger)
-        proposed = with_vectors(proposed, self.pretrained)
+        proposed = with_vectors(proposed, self._read)
         lengths = [len(sentence.tokens) for sentence in sentences]
         found: list[list[Hypothesis]] = [[] for _ in sentences]
         for layout in by_length(lengths):
