@@ -1,9 +1,23 @@
-"""Finds a place for compiled code, even where the package and the home folder are read-only."""
+"""Keeps compiled code and derived tables on disk, so that only the first run makes them.
+
+A place is found even where the package and the home folder are read-only.
+"""
 
 import contextlib
+import functools
+import hashlib
 import os
+import pickle
 import sys
+import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
+
+from ccg.errors import CcgError
+from ccg.textio import write_atomically
+
+Value = TypeVar("Value")
 
 
 def _is_writable(folder: Path, mode: int = 0o777) -> bool:
@@ -28,6 +42,40 @@ def cache_folder(name: str) -> Path | None:
         if is_private and _is_writable(own / name):
             return own / name
     return None
+
+
+@functools.cache
+def source_digest(path: Path) -> str:
+    """A hash of a Python file, or of all those under a folder, for the key of what they make."""
+    files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _entry(name: str, key: object) -> Path | None:
+    folder = cache_folder(name)
+    return folder and folder / hashlib.sha256(repr(key).encode()).hexdigest()
+
+
+def recall(name: str, key: object) -> Any:
+    """What `keep` saved under a key of this `repr`, or None if that is missing or damaged."""
+    with contextlib.suppress(Exception):  # Decompressing checks that the file is whole.
+        if path := _entry(name, key):
+            return pickle.loads(zlib.decompress(path.read_bytes()))
+    return None
+
+
+def keep(name: str, key: object, value: object) -> None:
+    """Saves a value in the cache folder `name`, if it can. A failure only costs time."""
+    with contextlib.suppress(CcgError, pickle.PicklingError, AttributeError, TypeError):
+        if path := _entry(name, key):
+            write_atomically(path, zlib.compress(pickle.dumps(value), 1))
+
+
+def remembered(key: object, make_fn: Callable[[], Value]) -> Value:
+    """The table that `make_fn` made in an earlier run with this key, or else makes now."""
+    if (value := recall("tables", key)) is None:
+        keep("tables", key, value := make_fn())
+    return value
 
 
 def give_numba_a_cache() -> None:

@@ -26,7 +26,7 @@ from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.storage import ModelFolder
 
 MIN_NODES, MAX_NODES = 16, 1024  # In one call on a CPU.
-MIN_TOKENS = 320
+MIN_TOKENS = 512
 
 
 @functools.partial(program, static_argnames="recursive")

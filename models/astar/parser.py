@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
+from ccg import caches
 from ccg.categories import parse_category
 from ccg.derivation import Derivation
 from ccg.errors import CcgError, FormatError
@@ -26,7 +27,7 @@ from ccg.search.astar.rule_table import UNKNOWN_CODE, Rules, RuleTable
 from ccg.syntax.dependencies import Dependency, dependencies
 from ccg.syntax.grammar import RULE_CLASSES, Grammar
 from models.astar.global_model import GlobalModel
-from models.astar.tagger import Tagger, Tagging
+from models.astar.tagger import BATCH_TOKENS, Tagger, Tagging, tagger_batches
 from models.layers.batching import ROW, split
 from models.parser import Parser
 from models.runtime.devices import batch_scale, in_threads
@@ -43,10 +44,6 @@ SEARCH_LIMITS: Any = {
     # A* needs scores that never rise.
     **{f"search.{n}": (0, 100) for n in ("unary_penalty", "attachment_penalty", "global_weight")},
 }
-CHUNK = 2048  # Sentences tagged at a time.
-# The global search takes sentences of like length together. Its memory grows faster than length,
-# so a batch has fewer tokens when they are in long sentences.
-BATCH_TOKENS = 1280
 THREADS = 2
 
 Words = Sequence[Sequence[str]]
@@ -78,9 +75,13 @@ class StepScore(NamedTuple):
 
 
 def _batches(lengths: np.ndarray) -> list[np.ndarray]:
-    """The numbers of the sentences that the global search takes together."""
-    sizes = (lengths + 1) * (1.05 + lengths // (ROW // 2))
-    return split(np.argsort(lengths, kind="stable"), sizes, batch_scale() * BATCH_TOKENS)
+    """The numbers of the sentences that the global search takes together.
+
+    They are the tagger's batches, but with fewer long sentences, whose forests may be very large.
+    """
+    sizes = lengths * np.where(lengths > ROW, 1 + lengths // (ROW // 2), 1)
+    budget = batch_scale() * BATCH_TOKENS
+    return [part for batch in tagger_batches(lengths) for part in split(batch, sizes, budget)]
 
 
 def _is_constrained(sentence: Sentence) -> bool:
@@ -114,14 +115,19 @@ class SyntaxParser(Parser):
     def parse_sentences(
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
     ) -> list[Parse]:
-        free, parses = [s for s in sentences if not _is_constrained(s)], []
-        for at in range(0, len(free), CHUNK):
-            chunk = free[at : at + CHUNK]
-            words = [sentence.tokens for sentence in chunk]
+        free = [sentence for sentence in sentences if not _is_constrained(sentence)]
+
+        def parse_batch(batch: np.ndarray) -> list[Parse]:
+            own = [free[at] for at in batch]
+            words = [sentence.tokens for sentence in own]
             tagging = self.tag(words)
-            results = self.search(words, tagging, beam=beam, nbest=nbest)
-            parses += self.read(chunk, tagging, results)
-        found = iter(parses)
+            return self.read(own, tagging, self.search(words, tagging, beam=beam, nbest=nbest))
+
+        # The long sentences, which come last, start first so that the threads end together.
+        batches = tagger_batches(np.array([len(sentence.tokens) for sentence in free]))[::-1]
+        parsed = chain(*in_threads(parse_batch, batches, THREADS))
+        parses = dict(zip(chain(*batches), parsed, strict=True))
+        found = (parses[at] for at in range(len(free)))
         return [
             self._obey(s, beam=beam, nbest=nbest) if _is_constrained(s) else next(found)
             for s in sentences
@@ -152,12 +158,10 @@ class SyntaxParser(Parser):
         words = [sentence.tokens for sentence in sentences]
         if len(words[0]) < ROW // 4 and len(words) < 3:
             self.parse_sentences(sentences, beam=beam, nbest=nbest)
-        words.append((words[0] * ROW)[: ROW + 1])  # One long sentence makes all its rows long.
         tagging = self.tag(words)
         if self.model is None or self.config.search.decoder == "local":
             return
-        lengths = tagging.supertags.lengths
-        for batch in *_batches(lengths[:-1]), *_batches(lengths):
+        for batch in _batches(tagging.supertags.lengths):
             scorer = self.model.scorer([words[at] for at in batch], tagging.select(batch))
             for power in range(scorer.most.bit_length()):
                 scorer(np.zeros((2**power, NODE_FIELDS), np.int32))
@@ -283,8 +287,10 @@ class SyntaxParser(Parser):
     @classmethod
     def restore(cls, folder: Path) -> SyntaxParser:
         opened = ModelFolder(folder, cls.kind)
-        tagger, grammar = Tagger.restore(opened), Grammar.from_json(opened.json("grammar.json"))
-        table = RuleTable(grammar, tagger.tags)
+        tagger, rules = Tagger.restore(opened), opened.json("grammar.json")
+        source = caches.source_digest(Path(caches.__file__).parent)
+        key = source, rules, [tag.text for tag in tagger.tags]
+        table = caches.remembered(key, lambda: RuleTable(Grammar.from_json(rules), tagger.tags))
         if "global.safetensors" not in opened:
             return cls(opened.config, tagger, table)
         if [category.text for category in table.categories] != opened.json("categories.json.gz"):

@@ -33,6 +33,11 @@ _UNLIKELY = -1e4  # The log probability of a head outside the sentence, which fl
 BATCH_TOKENS = 2048
 
 
+def tagger_batches(lengths: np.ndarray) -> list[np.ndarray]:
+    """The numbers of the sentences that are tagged together."""
+    return batches(lengths, batch_scale() * BATCH_TOKENS)
+
+
 def category_parts(category: Category) -> list[str]:
     r"""What a category shares with others, so that rare tags learn from common ones.
 
@@ -198,7 +203,7 @@ class Tagger:
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
         """Batch by batch: the sentences' numbers, log probabilities [N, tags], pos and heads."""
         lengths = np.array([len(sentence) for sentence in sentences])
-        for batch in batches(lengths, batch_scale() * BATCH_TOKENS):
+        for batch in tagger_batches(lengths):
             layout = layout_for(lengths[batch])
             ids = self.featurizer([word for at in batch for word in sentences[at]])
             found, slots = _predict(self.network, shard(layout.spread(ids))), layout.slots

@@ -20,12 +20,13 @@ from ccg.search.astar.agenda import (
     INFINITE,
     SCALE,
     Supertags,
+    compiled,
     kernel,
     pop,
     push,
     signature,
 )
-from ccg.search.astar.outside import NO_CHART, Chart, inside_costs, outside_costs
+from ccg.search.astar.outside import Chart, inside_costs, no_chart, outside_costs
 from ccg.search.astar.rule_table import LEAF_FORM, LEAF_KIND, NONE, Rules
 from ccg.search.tables import END, HEAD, RESULT, RULE
 
@@ -90,7 +91,7 @@ ITEM = np.dtype(
     align=True,
 )
 _COUNTERS = "offset made size explored scored found first_pending pending bound refresh_at"
-_OPTIONS = "max_forest max_nodes beam lookahead"
+_OPTIONS = "max_forest max_nodes beam"
 _STATE = np.dtype([(name, "i8") for name in f"{_COUNTERS} {_OPTIONS}".split()])
 
 
@@ -110,16 +111,15 @@ class Forest(NamedTuple):
       items: ITEM records; `state.made` are in use.
       heap: The agenda; `state.size` keys are in use.
       lists: [tokens + 1, 2] The forest's latest item that starts, and that ends, at each place.
-      keys: [G] The signatures of the heuristic's chart, which holds every parse whose tags cost
-        at most `state.bound`.
-      outside: [G] A lower bound on the cost of their contexts in that chart.
+      chart: The heuristic's chart. It holds every parse whose tags cost at most `state.bound`.
+      outside: [G] A lower bound on the cost of each signature's context in that chart.
     """
 
     state: np.ndarray
     items: np.ndarray
     heap: np.ndarray
     lists: np.ndarray
-    keys: np.ndarray
+    chart: Chart
     outside: np.ndarray
 
 
@@ -165,59 +165,91 @@ class Frontier:
         """Every node so far, [K, NODE_FIELDS]."""
         return self.requests.nodes[: self.requests.sizes[1], :NODE_FIELDS]
 
+    def make_room(self, searches: int) -> Requests:
+        """The frontier's arrays, with room for the next requests of this many searches."""
+        sizes, nodes, costs = self.requests
+        if len(nodes) < (needed := (used := int(sizes[1])) + 2 * MAX_REQUESTS * searches):
+            nodes, costs = grown(nodes[:used], 2 * needed), grown(costs[:used], 2 * needed)
+            self.requests = Requests(sizes, nodes, costs)
+        return self.requests
+
+    def score(self) -> None:
+        """Scores the nodes that have been requested."""
+        sizes, nodes, costs = self.requests
+        first, last = sizes.tolist()
+        if last > first:
+            costs[first:last] = costs_of(self.scorer(nodes[first:last, :NODE_FIELDS]))
+            sizes[0] = last
+
     def run(self, searches: Iterable[Generator[None, None, Outcome]]) -> list[Outcome]:
         """The results of searches that yield whenever they wait for scores."""
         active, results = dict(enumerate(searches)), {}
         while active:
-            sizes, nodes, costs = self.requests
-            first = int(sizes[1])
-            if len(nodes) < (needed := first + 2 * MAX_REQUESTS * len(active)):
-                nodes, costs = grown(nodes[:first], 2 * needed), grown(costs[:first], 2 * needed)
-                self.requests = Requests(sizes, nodes, costs)
+            self.make_room(len(active))
             for number, search in list(active.items()):
                 try:
                     next(search)
                 except StopIteration as finished:
                     results[number] = finished.value
                     del active[number]
-            if (last := int(sizes[1])) > first:
-                costs[first:last] = costs_of(self.scorer(nodes[first:last, :NODE_FIELDS]))
-                sizes[0] = last
+            self.score()
         return [results[number] for number in range(len(results))]
 
 
-def plant(tags: Supertags, sentence: int, limits: Limits, **options: int) -> Forest:
+@compiled
+def plant(tags: Supertags, sentence: int, limits: Limits, beam: int) -> Forest:
     """A search that has every leaf as an item, and none on its agenda until `tighten`."""
-    offset, end = tags.starts[sentence : sentence + 2].tolist()
-    state = np.zeros(1, _STATE)
-    limited = {"offset": offset, "max_forest": limits.forest, "max_nodes": limits.nodes}
-    for name, value in (limited | options).items():
-        state[name] = value
-    leaves = int(tags.counts[offset:end].sum())
+    offset, end, leaves = tags.starts[sentence], tags.starts[sentence + 1], 0
+    for token in range(offset, end):
+        leaves += tags.counts[token]
     room = max(leaves, min(limits.agenda, 4 * leaves + 256))
     items, heap = np.empty(room, ITEM), np.empty(room, np.int64)
     lists = np.full((end - offset + 1, 2), NONE, np.int32)
-    forest = Forest(state, items, heap, lists, NO_CHART.keys, NO_CHART.keys)
+    forest = Forest(np.zeros(1, _STATE), items, heap, lists, no_chart(), np.empty(0, np.int64))
+    state = forest.state[0]
+    state.offset, state.beam = offset, beam
+    state.max_forest, state.max_nodes = limits.forest, limits.nodes
     _add_leaves(forest, tags)
     return forest
 
 
-def enlarge(forest: Forest, limits: Limits) -> Forest | None:
-    """The forest with room for more items, or None at the limit."""
+@compiled
+def enlarge(forest: Forest, limits: Limits) -> tuple[Forest, bool]:
+    """The forest with room for more items, and whether the limit allowed that."""
     room = min(4 * len(forest.items), limits.agenda, INDEX_MASK)
     if room <= len(forest.items):
-        return None
-    return forest._replace(items=grown(forest.items, room), heap=grown(forest.heap, room))
+        return forest, False
+    items, heap = np.empty(room, ITEM), np.empty(room, np.int64)
+    for index in range(len(forest.items)):
+        items[index], heap[index] = forest.items[index], forest.heap[index]
+    return Forest(forest.state, items, heap, forest.lists, forest.chart, forest.outside), True
 
 
-def tighten(forest: Forest, chart: Chart, bound: int) -> Forest:
-    """The forest with the best heuristic that the chart gives now, and its agenda in new order."""
-    relabel = chart.keys is not forest.keys
-    inside, unexplored, outside = np.full((3, len(chart.keys)), INFINITE, np.int64)
-    forest = forest._replace(keys=chart.keys, outside=outside)
-    forest.state["bound"] = bound
-    _tighten(forest, chart.edges, chart.roots, inside, unexplored, relabel)
-    return forest
+@compiled
+def with_chart(forest: Forest, chart: Chart, bound: int) -> Forest:
+    """The forest with a new chart for its heuristic. `tighten` must follow."""
+    forest.state[0].bound = bound
+    for index in range(forest.state[0].made):
+        forest.items[index].signature = _find(chart, forest.items[index])
+    outside = np.empty(len(chart.keys), np.int64)
+    return Forest(forest.state, forest.items, forest.heap, forest.lists, chart, outside)
+
+
+@compiled
+def tighten(forest: Forest) -> None:
+    """Finds the best heuristic that the chart gives now, and puts the agenda in its order."""
+    state, chart = forest.state[0], forest.chart
+    inside = np.full(len(chart.keys), INFINITE, np.int64)
+    unexplored = inside.copy()
+    for index in range(state.made):
+        item = forest.items[index]
+        if item.signature != NONE:
+            inside[item.signature] = min(inside[item.signature], item.cost)
+            if not item.explored:
+                unexplored[item.signature] = min(unexplored[item.signature], item.cost)
+    inside_costs(chart.edges, inside, unexplored)
+    outside_costs(chart.edges, chart.roots, inside, forest.outside)
+    _schedule_all(forest)
 
 
 @kernel
@@ -234,35 +266,19 @@ def _add_leaves(forest: Forest, tags: Supertags) -> None:
 
 
 @kernel
-def _find(keys: np.ndarray, item: np.record) -> int:
-    """The index of the item's signature in the sorted keys, or NONE."""
-    key, low, high = signature(item.start, item.end, item.category, item.form), 0, len(keys)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low if low < len(keys) and keys[low] == key else NONE
+def _find(chart: Chart, item: np.record) -> int:
+    """The index of the item's signature in the chart, or NONE."""
+    if len(chart.keys):
+        key = signature(item.start, item.end, item.category, item.form)
+        for at in range(chart.cells[item.start, item.end, 0], chart.cells[item.start, item.end, 1]):
+            if chart.keys[at] == key:
+                return at
+    return NONE
 
 
 @kernel
-def _tighten(
-    forest: Forest,
-    edges: np.ndarray,
-    roots: np.ndarray,
-    inside: np.ndarray,
-    unexplored: np.ndarray,
-    relabel: bool,
-) -> None:
+def _schedule_all(forest: Forest) -> None:
     state = forest.state[0]
-    for index in range(state.made):
-        item = forest.items[index]
-        if relabel:
-            item.signature = _find(forest.keys, item)
-        if item.signature != NONE:
-            inside[item.signature] = min(inside[item.signature], item.cost)
-            if not item.explored:
-                unexplored[item.signature] = min(unexplored[item.signature], item.cost)
-    inside_costs(edges, inside, unexplored)
-    outside_costs(edges, roots, inside, forest.outside)
     state.size = 0
     for index in range(state.made):
         if not forest.items[index].explored:
@@ -371,7 +387,7 @@ def explore(rules: Rules, forest: Forest, index: int) -> bool:
                 new.form, new.kind, new.explored = forms[code], kinds[code], 0
                 new.start, new.end = left.start, right.end
                 new.head = right.head if from_right else left.head
-                new.signature = _find(forest.keys, new)
+                new.signature = _find(forest.chart, new)
     item.after, item.before = lists[item.start, 0], lists[item.end, 1]
     lists[item.start, 0] = lists[item.end, 1] = index
     state.explored += 1

@@ -15,7 +15,7 @@ With a bound of 0, only the best tags count. The one parse of "Time flies" has o
 >>> from ccg.syntax.grammar import CCGBANK
 >>> table = rule_table.RuleTable(CCGBANK, [c("NP"), c(r"S[dcl]\NP")])
 >>> tags = agenda.prune(np.log([[0.9, 0.1], [0.4, 0.6]]), np.array([2]), beta=0, limit=2)
->>> chart = build_chart(table.rules, tags, sentence=0, bound=0, max_edges=100)
+>>> chart = build_chart(table.rules, tags, sentence=0, bound=0, space=workspace(table.rules, 100))
 >>> len(chart.keys), len(chart.edges), int(chart.roots.sum())
 (3, 1, 1)
 """
@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccg.search.astar.agenda import INFINITE, Supertags, kernel, signature
+from ccg.search.astar.agenda import INFINITE, Supertags, compiled, kernel, signature
 from ccg.search.astar.rule_table import LEAF_FORM, NONE, Rules
 from ccg.search.tables import END, RESULT, RULE
 from ccg.syntax.grammar import RULE_CLASSES
@@ -42,44 +42,73 @@ class Chart(NamedTuple):
     """The G signatures and E steps of all parses within a bound.
 
     Attributes:
-      keys: int64 [G] The signatures, sorted.
+      keys: int64 [G] The signatures, span by span.
+      cells: int32 [T + 1, T + 1, 2] Where the keys of each start and end begin and stop.
       edges: int32 [E, 3] Parent, left or only child, and right child or NONE. Children come first.
       roots: bool [G] Which signatures are whole parses.
       entries: How many signatures were built to find these.
     """
 
     keys: np.ndarray
+    cells: np.ndarray
     edges: np.ndarray
     roots: np.ndarray
-    entries: int = 0
+    entries: int
 
 
-NO_CHART = Chart(np.zeros(0, np.int64), np.zeros((0, 3), np.int32), np.zeros(0, bool))
+class Workspace(NamedTuple):
+    """The arrays in which `build_chart` works. One chart after another uses them.
+
+    Attributes:
+      entries: [room] Every signature that has been built.
+      edges: [room, 3] Every step, as in a `Chart`.
+      places: [C, F] The entry of each category and form in the span that is being filled, or NONE.
+    """
+
+    entries: np.ndarray
+    edges: np.ndarray
+    places: np.ndarray
 
 
-def build_chart(
-    rules: Rules, tags: Supertags, sentence: int, bound: int, max_edges: int
-) -> Chart | None:
-    """The chart of one sentence, or None if that takes more than `max_edges` steps."""
-    offset, end = tags.starts[sentence : sentence + 2].tolist()
-    cells = np.empty((end - offset + 1, end - offset + 1, 2), np.int32)
+def workspace(rules: Rules, max_edges: int) -> Workspace:
+    """Room for a chart of `max_edges` steps. What is never touched takes no memory."""
     places = np.full(rules.roots.shape, NONE, np.int32)
-    # Memory that is never touched is never mapped, so room for the worst case costs nothing.
-    entries, edges = np.empty(max_edges, _ENTRY), np.empty((max_edges, 3), np.int32)
-    size, count = _fill(rules, tags, offset, bound, cells, places, entries, edges)
+    return Workspace(np.empty(max_edges, _ENTRY), np.empty((max_edges, 3), np.int32), places)
+
+
+@compiled
+def no_chart() -> Chart:
+    """The chart that holds nothing, with which the heuristic is the paper's."""
+    cells, edges = np.empty((0, 0, 2), np.int32), np.empty((0, 3), np.int32)
+    return Chart(np.empty(0, np.int64), cells, edges, np.empty(0, np.bool_), 0)
+
+
+@compiled
+def build_chart(
+    rules: Rules, tags: Supertags, sentence: int, bound: int, space: Workspace
+) -> Chart:
+    """The chart of one sentence. If it does not fit in the workspace, it has no `entries`."""
+    offset, length = tags.starts[sentence], tags.starts[sentence + 1] - tags.starts[sentence]
+    cells, entries = np.zeros((length + 1, length + 1, 2), np.int32), space.entries
+    size, count = _fill(rules, tags, offset, bound, cells, space.places, entries, space.edges)
     if size == NONE:
-        return None
-    entries, edges = entries[:size], edges[:count]
-    roots, whole = np.zeros(size, bool), slice(*cells[0, -1])
-    roots[whole] = rules.roots[entries["category"][whole], entries["form"][whole]]
-    inside, outside = entries["cost"].copy(), np.empty(size, np.int64)
+        space.places.fill(NONE)
+        return no_chart()
+    edges, roots = space.edges[:count], np.empty(size, np.bool_)
+    keys, inside = np.empty(size, np.int64), np.empty(size, np.int64)
+    for at in range(size):
+        entry, is_whole = entries[at], at >= cells[0, length, 0]
+        inside[at], roots[at] = entry.cost, is_whole and rules.roots[entry.category, entry.form]
+    outside, renumbered, kept = np.empty(size, np.int64), np.empty(size + 1, np.int32), 0
     outside_costs(edges, roots, inside, outside)
-    useful = np.flatnonzero(inside + outside <= bound)
-    useful = useful[np.argsort(entries["key"][useful])]
-    renumbered = np.empty(size, np.int32)
-    renumbered[useful] = np.arange(len(useful))
+    for at in range(size):  # Keep the signatures that are part of a parse within the bound.
+        renumbered[at], keys[kept], roots[kept] = kept, entries[at].key, roots[at]
+        kept += inside[at] + outside[at] <= bound
+    renumbered[size], limits = kept, cells.ravel()
+    for at in range(len(limits)):
+        limits[at] = renumbered[limits[at]]
     count = _keep_useful(edges, inside, outside, bound, renumbered)
-    return Chart(entries["key"][useful], edges[:count].copy(), roots[useful], size)
+    return Chart(keys[:kept].copy(), cells, edges[:count].copy(), roots[:kept].copy(), size)
 
 
 @kernel

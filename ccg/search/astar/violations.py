@@ -49,8 +49,9 @@ from ccg.search.astar.forest import (
     request,
     schedule,
     tighten,
+    with_chart,
 )
-from ccg.search.astar.outside import NO_CHART, build_chart
+from ccg.search.astar.outside import Workspace, build_chart, workspace
 from ccg.search.astar.rule_table import NONE, UNKNOWN_CODE, Rules
 
 UPDATES = ("all", "max", "greedy")
@@ -128,9 +129,9 @@ class ViolationSearch:
           gold: Each sentence's oracle tree, as GOLD records.
           floors: The cost of each sentence's best local parse.
         """
-        frontier = Frontier(scorer)
+        frontier, space = Frontier(scorer), workspace(rules, self.limits.agenda)
         found = frontier.run(
-            self._search(rules, tags, sentence, frontier, gold[sentence], floors[sentence])
+            self._search(rules, tags, sentence, frontier, space, gold[sentence], floors[sentence])
             for sentence in range(len(gold))
         )
         nodes = frontier.nodes
@@ -155,16 +156,16 @@ class ViolationSearch:
         tags: Supertags,
         sentence: int,
         frontier: Frontier,
+        space: Workspace,
         gold: np.ndarray,
         floor: int,
     ) -> Generator[None, None, tuple[np.ndarray, np.ndarray, int]]:
         """The violations, the gold nodes and the number of items explored."""
-        forest = plant(tags, sentence, self.limits)
+        forest = plant(tags, sentence, self.limits, 0)
         bound = floor + round(self.outside * SCALE)
-        chart = (
-            build_chart(rules, tags, sentence, bound, self.limits.agenda) if self.outside else None
-        )
-        forest = tighten(forest, chart, bound) if chart else tighten(forest, NO_CHART, 0)
+        if self.outside and (chart := build_chart(rules, tags, sentence, bound, space)).entries:
+            forest = with_chart(forest, chart, bound)
+        tighten(forest)
         leaves = np.flatnonzero(gold["token"] != NONE)
         waiting = np.empty(len(gold), np.int32)
         violations = np.empty(1 if self.update == "greedy" else self.limits.forest, _VIOLATION)
@@ -181,9 +182,9 @@ class ViolationSearch:
         while (outcome := _advance(rules, forest, frontier.requests, *own)) != DONE:
             if outcome == WAITING:
                 yield
-            elif larger := enlarge(forest, self.limits):
-                forest = larger
-            else:
+                continue
+            forest, has_room = enlarge(forest, self.limits)
+            if not has_room:
                 break
         state = forest.state[0]
         items = forest.items[: state["made"]]
