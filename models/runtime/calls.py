@@ -2,6 +2,7 @@
 
 A large call's threads would hold the cores and the interpreter for seconds. So between two steps
 of its work each of them calls `give_way`, which waits while a much smaller call is running.
+That is also where a call `in_background` ends, once nobody waits for its result.
 """
 
 import contextlib
@@ -9,7 +10,8 @@ import contextvars
 import dataclasses
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -28,6 +30,7 @@ class _Call:
 
 
 _own: contextvars.ContextVar[_Call | None] = contextvars.ContextVar("call", default=None)
+_abandoned: contextvars.ContextVar[threading.Event] = contextvars.ContextVar("abandoned")
 _running: set[_Call] = set()
 _changed = threading.Condition()
 _turn = threading.RLock()
@@ -49,8 +52,21 @@ def parse_call(size: int, *, alone: bool = False) -> Iterator[None]:
                 _changed.notify_all()
 
 
+@contextlib.contextmanager
+def in_background(threads: int) -> Iterator[Callable[..., Future]]:
+    """Gives a function that starts a call on another thread. Leaving stops the calls that run."""
+    abandoned = threading.Event()
+    with ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,)) as pool:
+        try:
+            yield pool.submit
+        finally:
+            abandoned.set()
+
+
 def give_way() -> None:
     """Waits while a much smaller call than this thread's is running."""
+    if (abandoned := _abandoned.get(None)) and abandoned.is_set():
+        raise CancelledError
     if len(_running) < 2 or (call := _own.get()) is None:
         return
     with _changed:

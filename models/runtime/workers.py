@@ -1,4 +1,8 @@
-"""Parses a long input in several processes, so that the host's work is not held to one core."""
+"""Parses a long input in several processes, so that the host's work is not held to one core.
+
+Without such workers, two batches overlap in threads. The cores then go on with one while the other
+is tokenized, written out or held up by a hard sentence.
+"""
 
 import collections
 import concurrent.futures as futures
@@ -17,9 +21,11 @@ import psutil
 
 from ccg.cli.process import loading_a_model, release_freed_memory
 from ccg.streaming import BatchWriter, Line
+from models.runtime.calls import in_background
 
 LOCAL_LINES = 8192  # Starting the workers takes about as long as parsing this many lines.
 MIN_LINES = 256  # A smaller batch, as when input is typed, is parsed here.
+OVERLAP = 2  # Batches at a time in one process.
 MAX_WORKERS = 16  # By default.
 HOST_BYTES, DEVICE_BYTES = 2 << 30, 1 << 30  # The memory that a worker is expected to need.
 _ENVIRONMENT = {
@@ -95,7 +101,7 @@ def in_processes(
             yield writer(batch) if future is None or future.exception() else future.result()
 
     with contextlib.ExitStack() as cleanup:
-        remaining = iter(batches)
+        remaining, start_here = iter(batches), cleanup.enter_context(in_background(OVERLAP))
         while True:
             try:
                 batch, future = next(remaining), None
@@ -110,5 +116,7 @@ def in_processes(
                     cleanup.callback(pool.shutdown, kill_workers=True)
                 with contextlib.suppress(futures.BrokenExecutor):
                     future = pool.submit(_write, batch)
+            elif count == 1 and len(batch) >= MIN_LINES:
+                future = start_here(writer.all_or_none, batch)
             pending.append((batch, future))
-            yield from finish(2 * count if future else 0)
+            yield from finish((2 * count if count > 1 else OVERLAP) if future else 0)

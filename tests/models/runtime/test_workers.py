@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import pytest
 import ccg
 from ccg.errors import CcgError, FormatError
 from models.runtime import workers
+from models.runtime.calls import give_way
 
 ROOT = Path(ccg.__file__).parents[1]
 
@@ -56,6 +58,24 @@ def test_the_lines_before_an_unreadable_one_are_answered():
         for results in workers.in_processes(Echo(), damaged(), 2):
             found += results
     assert len(found) == 50
+
+
+def test_two_batches_overlap_in_one_process_and_stop_when_nobody_waits():
+    class Overlapping(Echo):
+        both = threading.Barrier(2)
+
+        def all_or_none(self, batch):
+            if batch[0][0] < 21:
+                self.both.wait(60)
+                return batch
+            while True:
+                give_way()
+
+    before = threading.active_count()
+    results = workers.in_processes(Overlapping(), batches(9), 1)
+    assert [next(results), next(results)] == list(batches(2))
+    results.close()
+    assert threading.active_count() == before
 
 
 SCRIPT = """
