@@ -6,9 +6,11 @@ The library never calls these, because the process belongs to the program that i
 import contextlib
 import ctypes
 import gc
+import importlib
 import os
 import platform
 import re
+import sys
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
@@ -20,6 +22,9 @@ from ccg.caches import cache_folder
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # Of glibc's mallopt.
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _NEW_OBJECTS = 500_000  # More than a batch of sentences makes.
+# These libraries import others, if they are installed, for features that parsing does not use.
+_EAGER = "lemminflect", "flax.nnx", "numba.np.arraymath", "numba.core.typing.cffi_utils"
+_UNUSED = "spacy", "IPython", "scipy.linalg", "cffi"
 _DAMAGED = re.compile(r"Error reading persistent compilation cache entry for '([\w.-]+)'")
 
 
@@ -50,6 +55,25 @@ def cache_compilations() -> None:
     warnings.showwarning = mend  # type: ignore[assignment]
 
 
+class _HidesUnused:
+    """An import hook under which the `_UNUSED` libraries seem not to be installed."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in _UNUSED:
+            raise ModuleNotFoundError(name=name)
+
+
+def _import_lightly() -> None:
+    """Imports the `_EAGER` libraries without the `_UNUSED` ones, which saves over half a second."""
+    sys.meta_path.insert(0, hook := _HidesUnused())
+    try:
+        for name in _EAGER:
+            with contextlib.suppress(ImportError):  # It is then imported as usual, when needed.
+                importlib.import_module(name)
+    finally:
+        sys.meta_path.remove(hook)
+
+
 @contextlib.contextmanager
 def loading_a_model() -> Iterator[None]:
     """Prepares the process to parse with the model that is loaded inside this block.
@@ -61,6 +85,7 @@ def loading_a_model() -> Iterator[None]:
     gc.disable()
     try:
         cache_compilations()
+        _import_lightly()
         yield
         gc.freeze()
         gc.set_threshold(_NEW_OBJECTS)

@@ -1,22 +1,39 @@
 """What the syntactic networks know of a word: its spelling and its entry in a dictionary."""
 
 import functools
+import importlib.metadata
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ml_collections import ConfigDict
 
+from ccg.caches import remembered, source_digest
 from models.layers.encoder import EncoderConfig, Featurizer
 
 
-@functools.lru_cache(maxsize=1 << 17)
-def _look_up(word: str) -> tuple[str, str]:
-    import lemminflect  # Only its tables are used, not its network for unknown words.
+def _make_dictionary() -> dict[str, tuple[str, str]]:
+    """The entry of every word in LemmInflect's tables. Its network for other words is not used."""
+    import lemminflect
+    from lemminflect.codecs.LemmaLUCodec import LemmaLUCodec
+    from lemminflect.codecs.OverridesCodec import OverridesCodec
 
-    lemmas = [(pos, x) for pos, found in lemminflect.getAllLemmas(word).items() for x in found]
-    paradigms = (lemminflect.getAllInflections(lemma, pos) for pos, lemma in lemmas)
-    tags = {tag for paradigm in paradigms for tag, forms in paradigm.items() if word in forms}
-    return " ".join(sorted(tags)), min((x for _, x in lemmas), key=len, default=word)
+    listed = LemmaLUCodec.load(lemminflect.config.lemma_lu_fn)
+    listed |= OverridesCodec.load(lemminflect.config.lemma_overrides_fn)
+    inflections, entries = functools.cache(lemminflect.getAllInflections), {}
+    for word in filter(lambda word: word == word.lower(), listed):
+        lemmas = [(x, pos) for pos, found in lemminflect.getAllLemmas(word).items() for x in found]
+        paradigms = (inflections(*lemma) for lemma in lemmas)
+        tags = {tag for paradigm in paradigms for tag, forms in paradigm.items() if word in forms}
+        entries[word] = sys.intern(" ".join(sorted(tags))), min((x for x, _ in lemmas), key=len)
+    return entries
+
+
+@functools.cache
+def _dictionary() -> dict[str, tuple[str, str]]:
+    key = importlib.metadata.version("lemminflect"), source_digest(Path(__file__))
+    return remembered(key, _make_dictionary)
 
 
 def dictionary_entry(word: str) -> tuple[str, str]:
@@ -25,7 +42,8 @@ def dictionary_entry(word: str) -> tuple[str, str]:
     >>> dictionary_entry("Flies")
     ('NNS VBZ', 'fly')
     """
-    return _look_up(word.lower())
+    word = word.lower()
+    return _dictionary().get(word) or ("", word)
 
 
 def fit_featurizer(

@@ -1,44 +1,77 @@
 """Jitted functions whose programs are kept on disk, so that only the first run of a shape compiles.
 
-JAX's own cache is a setting of the whole process, which a library may not change. Where the process
-has turned that cache on, as the command does, or has forbidden it, `program` is just `jax.jit`.
+JAX's own cache is a setting of the whole process, which a library may not change, and it finds a
+program only after tracing the function again. Here a call is looked up by its arguments' types and
+the package's source. If that fails, the function is traced, and looked up by its traced code.
+
+Where the user has given JAX's cache a folder, or has forbidden it, `program` is just `jax.jit`.
 """
 
 import contextlib
 import functools
 import hashlib
 import os
+import pickle
 import threading
-import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+import flax
 import jax
 from jax.experimental import serialize_executable
 
-from ccg.caches import cache_folder
-from ccg.errors import CcgError
-from ccg.textio import write_atomically
+from ccg import caches
 from models.runtime.calls import give_way
 
+_SOURCES = Path(caches.__file__).parent, Path(__file__).parents[1]  # `ccg` and `models`.
 
-def _compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
-    """The program from the disk. One that is missing or damaged is compiled and saved."""
+
+@functools.cache
+def _toolchain() -> tuple:
+    """All that a program depends on, but for its own code."""
     from llvmlite.binding import get_host_cpu_features
 
-    if (folder := cache_folder("programs")) is None:
-        return lowered.compile()
     device = jax.devices()[0]
     machine = device.device_kind, device.client.platform_version, get_host_cpu_features().flatten()
-    versions = jax.__version__, jax.lib.__version__, os.environ.get("XLA_FLAGS")
-    key = machine, versions, str(lowered.args_info), lowered.as_text()
-    path = folder / hashlib.sha256(repr(key).encode()).hexdigest()
-    with contextlib.suppress(Exception):  # Decompressing checks that the file is whole.
-        saved = zlib.decompress(path.read_bytes())
-        return serialize_executable.deserialize_and_load(saved, lowered.in_tree, lowered.out_tree)
-    compiled = lowered.compile()
-    with contextlib.suppress(CcgError, ValueError, NotImplementedError):  # It only costs time.
-        write_atomically(path, zlib.compress(serialize_executable.serialize(compiled)[0], 1))
+    return machine, jax.__version__, jax.lib.__version__, os.environ.get("XLA_FLAGS")
+
+
+def _call_key(function: Callable, arguments: tuple) -> tuple | None:
+    """All that decides what tracing gives, or None if some of that lies outside the package."""
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_freevars or _SOURCES[1] not in Path(code.co_filename).parents:
+        return None
+    try:
+        described = pickle.dumps(arguments)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    source = function.__module__, code.co_firstlineno, *map(caches.source_digest, _SOURCES)
+    return _toolchain(), flax.__version__, jax.config.values, source, described
+
+
+def _load(key: tuple, leaves: tuple, out_tree: Any) -> jax.stages.Compiled | None:
+    with contextlib.suppress(Exception):
+        saved, in_tree = caches.recall("programs", key), jax.tree.structure((leaves, {}))
+        return saved and serialize_executable.deserialize_and_load(saved, in_tree, out_tree)
+    return None
+
+
+def _compile(jitted: Any, leaves: tuple, call_key: tuple | None) -> jax.stages.Compiled:
+    """The program from the disk. One that is missing or damaged is compiled and saved."""
+    if call_key and (known := caches.recall("calls", call_key)):
+        key, out_tree = known
+        if compiled := _load(key, leaves, out_tree):
+            return compiled
+    lowered = jitted.lower(*leaves)
+    code = str(lowered.args_info) + lowered.as_text()
+    key = _toolchain(), hashlib.sha256(code.encode()).hexdigest()
+    if (compiled := _load(key, leaves, lowered.out_tree)) is None:
+        compiled = lowered.compile()
+        with contextlib.suppress(ValueError, NotImplementedError):
+            caches.keep("programs", key, serialize_executable.serialize(compiled)[0])
+    if call_key:
+        caches.keep("calls", call_key, (key, lowered.out_tree))
     return compiled
 
 
@@ -62,7 +95,8 @@ def program(
                 return jitted(*args, **static)
             flat = jit(lambda *own: function(*map(jax.tree.unflatten, trees, own), **static))
             with lock:
-                found = compiled[key] = compiled.get(key) or _compile(flat.lower(*leaves))
+                found = compiled.get(key) or _compile(flat, leaves, _call_key(function, key))
+                compiled[key] = found
         return found(*leaves)
 
     return call
@@ -74,8 +108,15 @@ def _type_of(leaf: Any) -> Any:
     return (leaf.shape, leaf.dtype) if hasattr(leaf, "shape") else type(leaf)
 
 
+@functools.cache
+def _is_users(folder: str | None) -> bool:
+    return bool(folder) and folder != str(caches.cache_folder("jax"))
+
+
 def _keeps_own_programs() -> bool:
-    """Whether JAX's cache is allowed but not in use, with all the arrays on one device."""
+    """Whether a cache is allowed, the user named none, and all the arrays are on one device."""
     config: Any = jax.config
-    unused = config.jax_enable_compilation_cache and not config.jax_compilation_cache_dir
-    return unused and jax.device_count() == 1
+    is_ours = config.jax_enable_compilation_cache and not _is_users(
+        config.jax_compilation_cache_dir
+    )
+    return is_ours and jax.device_count() == 1

@@ -71,10 +71,10 @@ def files(folder):
 
 
 def test_programs_are_kept_and_a_truncated_one_is_mended(tmp_path):
-    command = (
-        "cache_compilations(); jax.config.update('jax_persistent_cache_min_compile_time_secs', 0)"
-    )
-    for setting, folder in ("", tmp_path / "library"), (command, tmp_path / "command"):
+    own = "cache_compilations(); jax.config.update('jax_compilation_cache_dir', {!r})"
+    own += "; jax.config.update('jax_persistent_cache_min_compile_time_secs', 0)"
+    users = own.format(str(tmp_path / "users" / "jax"))
+    for setting, folder in ("", tmp_path / "library"), (users, tmp_path / "users"):
         run(PROGRAM.format(setting), XDG_CACHE_HOME=folder)
         cut, *others = sorted(saved := files(folder))
         os.truncate(cut, 100)
