@@ -35,7 +35,7 @@ _OWN_ROLES = {
     **dict.fromkeys(_MODES, ("mode",)),
 }
 _REIFIED = {"have-polarity-91": "polarity", "be-polite-91": "polite", "have-mode-91": "mode"}
-_NOTABLE = {"amr-unknown", "date-entity", *_REIFIED}
+_NOTABLE = {"amr-unknown", "truth-value", "date-entity", *_REIFIED}
 _ONCE = frozenset(
     """value unit mode year year2 month day weekday decade century era season quarter dayperiod
     timezone calendar""".split()  # noqa: SIM905
@@ -87,7 +87,8 @@ def allows(source: End, role: str, target: End) -> bool:
     if not target.is_node and target.name:
         return role in _OWN_ROLES[target.name]
     if role in ("polarity", "polite", "mode"):
-        return target.name == "amr-unknown" and role == "polarity" and not is_inverted
+        is_asked = target.name == "amr-unknown" and not is_inverted
+        return role == "polarity" and (is_asked or target.name == "truth-value")
     return True
 
 

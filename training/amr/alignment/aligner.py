@@ -16,7 +16,12 @@ from ccg.amr.logical_form import constant_term, head_of
 from ccg.amr.proposals import Proposer
 from ccg.english import morphology as english
 from training.amr.alignment import em
-from training.amr.alignment.fragments import CARRIERS, anchor_links, grow_fragments
+from training.amr.alignment.fragments import (
+    CARRIERS,
+    anchor_links,
+    anchor_question_words,
+    grow_fragments,
+)
 from training.amr.alignment.gold import Gold, Relation
 from training.amr.alignment.lists import anchor_lists
 from training.amr.alignment.mentions import add_mentions
@@ -174,6 +179,7 @@ def align(golds: Sequence[Gold], proposer: Proposer, iterations: int) -> None:
         _set_spans(gold, model.anchors(s) | gold.values, lengths)
         anchor_lists(gold)
         anchor_links(gold)
+        anchor_question_words(gold)
         _keep_negations(gold, speller)
     grow_fragments(golds)
     for s, gold in enumerate(golds):

@@ -20,6 +20,7 @@ CARRIERS = {
     "have-rel-role-91": ("ARG2", "ARG3"),
 }
 _LINKED_BY_ARGUMENT = english.word_set("why reason reasons")  # They make their own `cause-01`.
+_ASKED = {"who": "person", "whom": "person", "where": "location", "what": "thing", "how": "thing"}
 
 
 def anchor_links(gold: Gold) -> None:
@@ -43,6 +44,22 @@ def anchor_links(gold: Gold) -> None:
         links = links or [at for at in free if words[at] in english.COPULAS and name[:3] == "be-"]
         if links:
             gold.spans[node] = links[-1], links[-1] + 1
+
+
+def anchor_question_words(gold: Gold) -> None:
+    """Gives the `person` of "know who won" its "who", which is no relative pronoun after a verb."""
+    words = [token.lower() for token in gold.sentence.tokens]
+    taken = {at for span in gold.spans.values() for at in range(*span)}
+    for verb, role, asked, _, _ in gold.relations:
+        if role not in ("ARG1", "ARG2") or verb not in gold.spans or asked in gold.spans:
+            continue
+        start, at = gold.spans[verb]
+        at += words[at : at + 1] != [] and words[at] in english.PRONOUNS  # "Tell me who won."
+        is_verb = head_of(gold.fillers[verb])[:-3] in english.analyze(words[start]).lemmas
+        is_free = at < len(words) and at not in taken
+        if is_verb and is_free and _ASKED.get(words[at]) == head_of(gold.fillers[asked]):
+            gold.spans[asked] = at, at + 1
+            taken.add(at)
 
 
 def _joins(gold: Gold) -> Iterator[tuple[int, int, tuple, float]]:

@@ -1,7 +1,8 @@
 """Generates sentences with their AMR graphs, for the constructions that corpora seldom have.
 
 A small recursive grammar builds a sentence and its graph together, from the words of
-`vocabulary.txt`. `structure.py`, `modality.py` and `meaning.py` list the kinds of sentence.
+`vocabulary.txt`. `structure.py`, `modality.py`, `meaning.py` and `complements.py` list the kinds of
+sentence.
 """
 
 import random
@@ -10,13 +11,13 @@ from collections.abc import Iterator
 
 from ccg.amr.proposals import WordTable
 from ccg.formats.penman import AmrExample, parse_amr
-from training.amr.generation import meaning, modality, structure
+from training.amr.generation import complements, meaning, modality, structure
 from training.amr.generation.draft import DeadEnd, Draft, spell
 from training.amr.generation.vocabulary import read_vocabulary
 from training.amr.suites.cases import SUITES, read_cases
 
 MAX_WORDS = 25
-KINDS = structure.KINDS | modality.KINDS | meaning.KINDS
+KINDS = structure.KINDS | modality.KINDS | meaning.KINDS | complements.KINDS
 
 
 def fingerprint(text: str) -> str:

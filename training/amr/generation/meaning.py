@@ -371,7 +371,7 @@ def demonym(d: Draft) -> Phrase:
 
 KINDS = {
     adverbial_clause: 5,
-    adverbial_phrase: 0.9,
+    adverbial_phrase: 1.4,
     comparison: 1.8,
     superlative: 0.9,
     quantity: 0.4,

@@ -263,7 +263,10 @@ def shared_object(d: Draft) -> Phrase:
         return statement(d, subjects[0], both)
     first, second = (statement(d, *pair) for pair in zip(subjects, parts, strict=True))
     comma = "," * d.chance(0.25)
-    words = [*first.words, comma, "and", *second.words, comma, *thing.words]
+    word = d.pick(["and", "and", "and", "but"])
+    words = [*first.words, comma, word, *second.words, comma, *thing.words]
+    if word == "but":
+        return Phrase(words, d.node("contrast-01", ARG1=first.node, ARG2=second.node))
     return Phrase(words, d.join("and", [first.node, second.node]))
 
 
@@ -361,7 +364,7 @@ KINDS = {
     relative: 10,
     appositive_relative: 0.7,
     long_relative: 5,
-    centre_embedding: 2.5,
+    centre_embedding: 3,
     wh_question: 6,
     embedded_clauses: 5.5,
     control: 6,

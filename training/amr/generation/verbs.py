@@ -120,6 +120,11 @@ def adjunct(d: Draft, node: Node, agent: bool = True) -> list[str]:
     """Adds a time, a place or, for an event with an agent, a manner; and returns its words."""
     place = 0 if node.concept in PLACE_VERBS else 3
     kind = d.weighted({"place": place, "manner": 3 * agent, "day": 1, "word": 2, "event": 1})
+    if kind in ("day", "word") and d.chance(0.35):
+        which = d.pick(["this", "last" if d.tense == "past" else "next"])
+        period = d.pick(["week", "weekend", "month", "year", "term", "season"])
+        d.link(node, time=d.node(period, mod=Node(which)))
+        return [which, period]
     if kind == "place" and d.chance(0.25):
         name = nouns.name(d, d.pick(["place", "place", "building"]))
         d.link(node, location=name)

@@ -165,7 +165,8 @@ def _controlled(graph: Graph) -> set[int]:
             for node in below:
                 targets = (r.target for r in graph.relations if r.source == node)
                 below += [t for t in targets if t != inner.target and t not in below]
-            is_later = graph.position(inner.source) > max(map(graph.position, outer[:3:2]))  # type: ignore[arg-type]
+            is_later = graph.position(inner.source) >= graph.position(outer.source)
+            is_later &= graph.position(inner.source) > graph.position(inner.target)
             if inner.source in below and is_later:
                 found.add(number)
     return found

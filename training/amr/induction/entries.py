@@ -76,17 +76,31 @@ class EntryWriter(Clauses):
             return REL
         return OBJECT if slot.role == min(objects) else SECOND_OBJECT
 
-    def fragment(self, word: Word, node: int, filled: Mapping[int, list]) -> Fragment:
-        """The part of the word's fragment under a node, with the anchor as the slot."""
+    def fragment(
+        self, word: Word, node: int, filled: Mapping[int, list], visible: Mapping[int, int] = {}
+    ) -> Fragment:
+        """The part of the word's fragment under a node, with the anchor as the slot.
+
+        Args:
+          word: The word.
+          node: A node of its fragment.
+          filled: For each node, its roles whose values are arguments, with their numbers.
+          visible: The number of the argument that is each entity, which a re-entrancy then uses.
+        """
         filler, placeholder = self.gold.fillers[node], self.gold.placeholder
         edges = [
-            (placeholder(r), self.fragment(word, n, filled)) for r, n in self.tree.inside[node]
+            (placeholder(r), self.fragment(word, n, filled, visible))
+            for r, n in self.tree.inside[node]
         ]
         edges += filled.get(node, ())
-        referred = (role for source, role, _ in word.references if source == node)
+        referred = [
+            (placeholder(role), visible.get(self.gold.entity[target], Unsaid.REFERENCE))
+            for source, role, target in word.references
+            if source == node
+        ]
         return Fragment(
             Constant(SLOT, type_of(filler)) if node == word.anchor else filler,
-            (*edges, *((placeholder(role), Unsaid.REFERENCE) for role in referred)),
+            (*edges, *referred),
         )
 
     def _entry(self, word: Word, meaning: Meaning) -> Entry:
@@ -187,7 +201,7 @@ class EntryWriter(Clauses):
         passed = {part for argument in arguments for *_, part in argument.given}
         if any(not slot.role and number not in passed for number, slot in numbered):
             raise Unplaceable(word)
-        graph = self.fragment(word, word.root, filled)
+        graph = self.fragment(word, word.root, filled, visible)
         phrase = self.leaf(word, Meaning(graph, (*arguments,), atom))
         phrase.pending = slots
         return phrase

@@ -18,7 +18,8 @@ written, and `:domain` counts as the inverse of `:mod`.
 | `differs` | the derivation ends in another form than that of the case before |
 
 A node is named by its concept, with or without the sense; by its name (`Tom_Lee`); by both
-(`city/Paris`); by its role noun (`mother`); or by what it does (`teach+er`). `*` is any node, and
+(`city/Paris`); by its role noun (`mother`); by what it does (`teach+er`); or, for
+a `person`, by the word that made it (`surgeon`). `*` is any node, and
 `a|b` is either. A term stands for the same node throughout a case, and `give#2` for a second one.
 
 >>> graph = penman.decode("(w / want-01 :ARG0 (b / boy :ARG0-of (g / go-02)) :ARG1 g)")
@@ -28,11 +29,13 @@ A node is named by its concept, with or without the sense; by its name (`Tom_Lee
 
 import collections
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import penman
+
+from ccg.english.morphology import analyze
 
 SUITES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.txt"))}
 _CALL = re.compile(r"(.+)\((.*)\)")
@@ -81,7 +84,7 @@ def _patterns(requirement: str) -> list[Triple]:
 class _Facts:
     """A graph's edges, and the labels by which a case may name each node."""
 
-    def __init__(self, graph: penman.Graph):
+    def __init__(self, graph: penman.Graph, words: Mapping[str, str]):
         concepts = {variable: str(concept) for variable, _, concept in graph.instances()}
         self.edges: list[Triple] = []
         for source, role, target in graph.edges() + graph.attributes():
@@ -93,6 +96,8 @@ class _Facts:
         for node, concept in concepts.items():
             stem = re.sub(r"-\d\d$", "", concept)
             self.labels[node] |= {concept, stem}
+            if concept == "person" and node in words:
+                self.labels[node] |= {*analyze(words[node].lower()).lemmas}
             for name in self._targets(node, "name"):
                 words = [
                     t.strip('"') for s, r, t in sorted(self.edges) if s == name and r[:2] == "op"
@@ -144,15 +149,21 @@ class _Facts:
         )
 
 
-def unmet(required: Sequence[str], graph: penman.Graph, shown: Collection[str] = ()) -> list[str]:
+def unmet(
+    required: Sequence[str],
+    graph: penman.Graph,
+    shown: Collection[str] = (),
+    words: Mapping[str, str] = {},
+) -> list[str]:
     """The requirements that are not met, in order.
 
     Args:
       required: A case's requirements.
       graph: The parse's graph.
       shown: What the derivation shows: its categories, and `differs`.
+      words: The words that made each node.
     """
-    facts, failed, patterns = _Facts(graph), list[str](), list[Triple]()
+    facts, failed, patterns = _Facts(graph, words), list[str](), list[Triple]()
     for requirement in required:
         if requirement == "only":
             met = bool(failed) or facts.hold(patterns, only=True)

@@ -20,7 +20,8 @@ def failures(parser: Parser, cases: Sequence[Case]) -> list[list[str]]:
             shown.add("differs")
         last_form, graph = form, parse.amr
         assert graph is not None, "the suites are for parsers of AMR"
-        found.append(unmet(case.required, graph, shown))
+        words = {node: parse.text[slice(*span)] for node, span in parse.offsets.items()}
+        found.append(unmet(case.required, graph, shown, words))
     return found
 
 
