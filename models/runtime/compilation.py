@@ -10,6 +10,7 @@ Where the user has given JAX's cache a folder, or has forbidden it, `program` is
 import contextlib
 import functools
 import hashlib
+import io
 import os
 import pickle
 import threading
@@ -37,17 +38,31 @@ def _toolchain() -> tuple:
     return machine, jax.__version__, jax.lib.__version__, os.environ.get("XLA_FLAGS")
 
 
+class _Describer(pickle.Pickler):
+    """Writes equal values as equal bytes in every process. They are never read back."""
+
+    def __init__(self, file: io.BytesIO):
+        super().__init__(file)
+        self.fast = True  # Its memo would tell equal objects from identical ones.
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type) or "_hash" not in getattr(value, "__dict__", ()):
+            return NotImplemented
+        return type(value), (), vars(value) | {"_hash": 0}  # Hashes differ between processes.
+
+
 def _call_key(function: Callable, arguments: tuple) -> tuple | None:
     """All that decides what tracing gives, or None if some of that lies outside the package."""
     code = getattr(function, "__code__", None)
     if code is None or code.co_freevars or _SOURCES[1] not in Path(code.co_filename).parents:
         return None
+    described = io.BytesIO()
     try:
-        described = pickle.dumps(arguments)
-    except (pickle.PicklingError, AttributeError, TypeError):
+        _Describer(described).dump(arguments)
+    except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
         return None
     source = function.__module__, code.co_firstlineno, *map(caches.source_digest, _SOURCES)
-    return _toolchain(), flax.__version__, jax.config.values, source, described
+    return _toolchain(), flax.__version__, jax.config.values, source, described.getvalue()
 
 
 def _load(key: tuple, leaves: tuple, out_tree: Any) -> jax.stages.Compiled | None:
