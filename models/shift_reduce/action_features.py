@@ -24,7 +24,7 @@ class Constants(NamedTuple):
     """The arrays of an `Inventory` that the network reads, and in training any frozen layers.
 
     A parser, whose weights do not change, also keeps the network's `sign_vectors` and
-    `shift_vectors` here, so that they are computed once.
+    `shift_vectors` here, so that they are computed once. `unary` is as in `Candidates`.
     """
 
     tables: SignTables
@@ -35,6 +35,7 @@ class Constants(NamedTuple):
     frozen: Frozen | None
     sign_vectors: jax.Array | None = None
     shift_vectors: jax.Array | None = None
+    unary: jax.Array | None = None
 
     @classmethod
     def of(cls, inventory: Inventory, limit: int, frozen: Frozen | None = None) -> "Constants":

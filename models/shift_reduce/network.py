@@ -197,4 +197,7 @@ class Network(ConfigurationEmbedding):
             self.actions.logits(features(constants, context.tags, frontier), vector)
             for features in (binary_features, unary_features)
         ]
+        if constants.unary is not None:
+            columns = constants.unary[frontier.sign[..., 0]]
+            rules[1] = jnp.take_along_axis(rules[1], columns, -1, mode="promise_in_bounds")
         return jnp.concatenate([jnp.matvec(shifts.vector, vector) + shifts.bias, *rules], -1)

@@ -17,6 +17,7 @@ from ccg.search.shift_reduce.transitions import (
     Candidates,
     Frontier,
     Item,
+    applicable_rules,
     binary_options,
     log_probabilities,
 )
@@ -42,13 +43,13 @@ def _shortfalls(
 
     An action's own probability says nothing where it is the only legal one.
     """
-    assert context.arcs is not None
+    assert context.arcs is not None and constants.unary is not None
     entries, arcs = context.shifts.bias[frontier.position], context.arcs.scores
     top, second = frontier.head[..., :1], frontier.head[..., 1:2]
     from_top = binary_options(constants.tables, frontier).from_top
     dependent, head = jnp.where(from_top, second, top), jnp.where(from_top, top, second)
     lost = arcs[dependent, head % arcs.shape[1]] - arcs.max(axis=1)[dependent]
-    unary = jnp.zeros((*top.shape[:-1], constants.tables.unary.shape[1]))
+    unary = jnp.zeros((*top.shape[:-1], constants.unary.shape[1]))
     return jnp.concatenate([of_entry * (entries - entries[..., :1]), of_arc * lost, unary], axis=-1)
 
 
@@ -67,7 +68,8 @@ class Problem(NamedTuple):
     @property
     def candidates(self) -> Candidates:
         offered = self.context.candidates
-        return offered._replace(length=offered.length.at[:, -1].multiply(self.may_skip))
+        length = offered.length.at[:, -1].multiply(self.may_skip)
+        return offered._replace(length=length, unary=self.constants.unary)
 
     def scorer(self, forms: jax.Array | None = None) -> beam_search.ScoreFn:
         network, inputs = self.network.unpack(), (self.constants, self.context)
@@ -96,7 +98,8 @@ def parsing_constants(network: Packed[Network], inventory: Inventory, limit: int
     constants = replicate(Constants.of(inventory, limit))
     layers, signs, shifts = _fixed_products(network, constants)
     searched = constants.searched._replace(outputs=layers)
-    return constants._replace(searched=searched, sign_vectors=signs, shift_vectors=shifts)
+    unary = replicate(jax.device_put(applicable_rules(inventory.tables)))
+    return constants._replace(searched=searched, sign_vectors=signs, shift_vectors=shifts, unary=unary)
 
 
 @functools.partial(program, static_argnames=("lexemes", "count"))

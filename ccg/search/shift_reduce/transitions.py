@@ -26,6 +26,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from ccg.search.tables import HEAD, RESULT, RULE
 from ccg.semantics.combination import ABSORB_RIGHT, FIRST_UNARY, OPEN
@@ -79,11 +80,25 @@ class Item(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """The entries that can be shifted at each token, each [T, K]. A length of 0 is no entry."""
+    """The entries that can be shifted at each token, each [T, K]. A length of 0 is no entry.
+
+    `unary` may be `applicable_rules`. The unary actions are then the columns of that table.
+    """
 
     sign: Any
     length: Any
     concept: Any
+    unary: Any = None
+
+
+def applicable_rules(tables: SignTables) -> np.ndarray:
+    """[S, C] The unary rules that apply to each sign, padded with rules that do not.
+
+    A sign has far fewer of them than the grammar has, and a search pays for every action.
+    """
+    applies = np.asarray(tables.unary) != NONE
+    order = np.argsort(~applies, axis=1, kind="stable")
+    return order[:, : max(applies.sum(axis=1).max(), 1)].astype(np.int32)
 
 
 class Frontier(NamedTuple):
@@ -142,7 +157,10 @@ def legal_actions(tables: SignTables, candidates: Candidates, frontier: Frontier
     """[..., K + R + U] Unary rules do not chain, and only a whole sentence becomes the root."""
     lengths = candidates.length[frontier.position]
     shifts = (lengths > 0) & (lengths <= frontier.remaining[..., None])
-    made = tables.unary[frontier.sign[..., 0]]
+    made = tables.unary
+    if candidates.unary is not None:
+        made = jnp.take_along_axis(made, candidates.unary, axis=1)
+    made = made[frontier.sign[..., 0]]
     is_whole = (frontier.remaining == 0) & (frontier.sign[..., 1] == NONE)
     unary = (
         (made != NONE) & ~frontier.after_unary[..., None] & ((made != ROOT) | is_whole[..., None])
@@ -222,6 +240,7 @@ def transition(
         signature=third.signature,
     )
     unary = jnp.maximum(action - shifts - RULES_PER_PAIR, 0)
+    unary = unary if candidates.unary is None else candidates.unary[top.sign, unary]
     made, marked = tables.unary[top.sign, unary], top.meaning + mix(top.head - origin, unary, 0, 0)
     changed = top._replace(
         sign=made,
