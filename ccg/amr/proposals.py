@@ -64,6 +64,11 @@ class _WordProposals(NamedTuple):
     particles: frozenset[str]  # or if one of these comes soon after it.
 
 
+def _count(counts: dict[Term | None, int], filler: Term | None, count: int) -> None:
+    """Adds to a plain dict, which is much faster to make and to load than a `Counter`."""
+    counts[filler] = counts.get(filler, 0) + count
+
+
 def _as_written(proposals: Sequence[Proposal], tokens: Sequence[str]) -> list[Proposal]:
     """The proposals that start at the first token, with their names spelled as the tokens are."""
     found = list(proposals)
@@ -95,10 +100,10 @@ class Proposer:
         self.table = table
         self.concepts = {name: number for number, name in enumerate(concepts, start=1)}
         self._entities = Entities(counts, table)
-        self._casing = functools.cache(lambda: Casing(counts, table))  # Only parsing needs it.
+        self._counts = counts
         self._untyped = self._entities.untyped
-        tally: Any = functools.partial(collections.defaultdict, collections.Counter)
-        self._by_words, self._by_lemma = tally(), tally()
+        self._by_words: dict[tuple[str, ...], dict[Term | None, int]] = {}
+        self._by_lemma: dict[str, dict[Term | None, int]] = {}
         self._frequency: collections.Counter[str] = collections.Counter()
         self._lengths: dict[str, set[int]] = collections.defaultdict(set)
         self._seconds: dict[str, set[str]] = collections.defaultdict(set)
@@ -108,14 +113,14 @@ class Proposer:
                 if not may_stand_for(words, parts):
                     continue
                 filler = spellings.setdefault((words, folded(filler)), filler)
-            self._by_words[words][filler] += count
+            _count(self._by_words.setdefault(words, {}), filler, count)
             self._frequency[head_of(filler)] += count
             if len(words) > 1:
                 self._lengths[words[0]].add(len(words))
                 self._seconds[words[0]].add(words[1])
             elif filler is not None:
                 for lemma in english.analyze(words[0]).lemmas:
-                    self._by_lemma[lemma][filler] += count
+                    _count(self._by_lemma.setdefault(lemma, {}), filler, count)
         self.senses = Senses(table, (name for name, _ in self._frequency.most_common()))
         self._filler_fields = functools.lru_cache(maxsize=1 << 16)(self._describe_filler)
         self._word = functools.lru_cache(maxsize=1 << 16)(self._propose_word)
@@ -129,6 +134,15 @@ class Proposer:
             own = self._proposal(words, lexeme.filler, Origin.SEEN, lexeme.attribute, template)
             self._added[words[0]].append((lexeme.tokens, own))
             self._added_words.update(words)
+
+    @functools.cached_property
+    def _casing(self) -> Casing:
+        """Only parsing needs it."""
+        return Casing(self._counts, self.table)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is pickled: the tables, and not the counts that they were made from."""
+        return vars(self) | {"_casing": self._casing, "_counts": {}}
 
     def __call__(self, sentence: Sentence) -> tuple[list[Sequence[Proposal]], np.ndarray]:
         """The proposals at each token, and their fields [T, MAX_PROPOSALS, F]."""
@@ -194,7 +208,7 @@ class Proposer:
         words = [token.lower() for token in sentence.tokens] if self._added else []
         fits = ((at, p) for at in range(len(words)) for p in self._added_at(sentence, words, at))
         keep = {at + n for at, p in fits for n in range(len(p.lexeme.tokens))}
-        return self._casing()(abridge(sentence, keep), keep=self._added_words)
+        return self._casing(abridge(sentence, keep), keep=self._added_words)
 
     def _stand_ins(self, phrase: Phrase) -> list[Proposal]:
         """A lexeme for each reading of a value phrase, described as one that training knows."""
@@ -235,7 +249,11 @@ class Proposer:
         """How often training gave each filler to any form of a single word."""
         lemmas = english.analyze(words[0]).lemmas if len(words) == 1 else ()
         found = [self._by_lemma[lemma] for lemma in lemmas if lemma in self._by_lemma]
-        return sum(found[1:], found[0]) if found else {}
+        total = dict(found[0]) if found else {}
+        for own in found[1:]:
+            for filler, count in own.items():
+                _count(total, filler, count)
+        return total
 
     def _proposal(
         self,
@@ -278,9 +296,8 @@ class Proposer:
             lost_affix = is_negated and not head_of(own).startswith((word[:-2], "-"))
             origins.setdefault(own, Origin.NEGATED if lost_affix else Origin.SEEN)
         for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
-            for filler, _ in (
-                self._by_lemma[lemma].most_common(2) if lemma in self._by_lemma else ()
-            ):
+            counts = self._by_lemma.get(lemma, {})
+            for filler in sorted(counts, key=counts.__getitem__, reverse=True)[:2]:
                 if not is_literal(filler) and self.senses.is_allowed(head_of(filler)):
                     origins.setdefault(filler, Origin.BORROWED)
         if self._untyped and _SYMBOL.fullmatch(token):

@@ -1,9 +1,14 @@
 """What the AMR parser knows of English before training: closed classes and morphology."""
 
 import functools
+import importlib.metadata
 import re
+import sys
 import unicodedata
+from pathlib import Path
 from typing import NamedTuple
+
+from ccg.caches import remembered, source_digest
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -119,6 +124,40 @@ class Word(NamedTuple):
     plural: bool
 
 
+def _read_dictionary() -> dict[str, dict[str, str]]:
+    from lemminflect import config  # Imported on first use: it loads spaCy if that is installed.
+    from lemminflect.codecs.LemmaLUCodec import LemmaLUCodec
+    from lemminflect.codecs.OverridesCodec import OverridesCodec
+
+    entries = LemmaLUCodec.load(config.lemma_lu_fn)
+    for word, overrides in OverridesCodec.load(config.lemma_overrides_fn).items():
+        entries[word] = entries.get(word, {}) | overrides
+    return {
+        word: {sys.intern(name): sys.intern(lemmas[0].lower()) for name, lemmas in entry.items()}
+        for word, entry in entries.items()
+        if word == word.lower()
+    }
+
+
+@functools.cache
+def dictionary_version() -> tuple[str, str]:
+    """What `analyze` depends on, for the keys of tables that are kept on disk."""
+    return importlib.metadata.version("lemminflect"), source_digest(Path(__file__))
+
+
+@functools.cache
+def _dictionary() -> dict[str, dict[str, str]]:
+    """Each word of LemmInflect's tables, with its likeliest lemma as each part of speech."""
+    return remembered(dictionary_version(), _read_dictionary)
+
+
+def _guessed(word: str, part_of_speech: str) -> dict[str, str]:
+    """The entry of a word that the dictionary lacks, from LemmInflect's network."""
+    import lemminflect
+
+    return {name: own[0] for name, own in lemminflect.getAllLemmasOOV(word, part_of_speech).items()}
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def analyze(word: str) -> Word:
     """Looks up a lower-cased word.
@@ -126,19 +165,16 @@ def analyze(word: str) -> Word:
     >>> analyze("foxes").lemmas, analyze("saw").lemmas, analyze("blorfed").lemmas
     (('fox',), ('saw', 'see'), ('blorf',))
     """
-    import lemminflect  # Imported on first use: it loads spaCy if that is installed.
-
-    found = lemminflect.getAllLemmas(word)
+    found = _dictionary().get(word) or {}
     if not found and (parts := _VERB_PREFIX.fullmatch(word)):
-        verbs = lemminflect.getAllLemmas(parts[2]).get("VERB")
-        found = {"VERB": (parts[1] + verbs[0],)} if verbs else {}
+        verb = _dictionary().get(parts[2], {}).get("VERB")
+        found = {"VERB": parts[1] + verb} if verb else {}
     classes = tuple(sorted(found))
     if not found and word.isascii() and word.isalpha() and 3 < len(word) < 30:
         guess = "VERB" if word.endswith(("ed", "ing")) else "NOUN" if word[-1] == "s" else None
-        found = lemminflect.getAllLemmasOOV(word, guess) if guess else {}
-    lemmas = [found[name][0] for name in ("AUX", *_OPEN_CLASSES) if found.get(name)]
-    plural = "NOUN" in found and word not in found["NOUN"][:1]
-    return Word(classes, tuple(dict.fromkeys(filter(None, lemmas))) or (word,), plural)
+        found = _guessed(word, guess) if guess else {}
+    lemmas = filter(None, map(found.get, ("AUX", *_OPEN_CLASSES)))
+    return Word(classes, tuple(dict.fromkeys(lemmas)) or (word,), found.get("NOUN", word) != word)
 
 
 def is_noun_or_adjective(word: str) -> bool:

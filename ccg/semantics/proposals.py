@@ -14,6 +14,7 @@ after the empty lexeme of a function word:
 Axes: T tokens, M proposals at a token, F fields.
 """
 
+import bisect
 import collections
 import enum
 import struct
@@ -132,10 +133,12 @@ class Proposer(Protocol):
 
 def evidence(counts: Mapping[Term | None, int], filler: Term | None) -> int:
     """How well some words' `counts` of fillers support one of them, from 0 to 19."""
+    if not counts:
+        return 0
     count, total = counts.get(filler, 0), sum(counts.values())
     if not count:
         return min(total.bit_length(), 3)
-    share = sum(count / total > bound for bound in (0.15, 0.5, 0.85))
+    share = bisect.bisect_left((0.15, 0.5, 0.85), count / total)
     return SEEN_EVIDENCE * min(count.bit_length(), 4) + share
 
 

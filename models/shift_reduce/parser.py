@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import flax
 import jax
 import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
+from ccg.caches import remembered, source_digest
 from ccg.errors import CcgError
 from ccg.lexicon import Entry
 from ccg.result import Sentence
@@ -29,7 +31,7 @@ from models.layers.pretrained import Pretrained, Reader
 from models.runtime.calls import giving_way
 from models.runtime.devices import batch_scale, replicate, shard
 from models.runtime.settings import NOT_NEGATIVE, POSITIVE, Limits
-from models.runtime.storage import ModelFolder
+from models.runtime.storage import MANIFEST, ModelFolder
 from models.shift_reduce.certainty import Certainty
 from models.shift_reduce.context import Context, Tokens
 from models.shift_reduce.network import Heads, Network
@@ -153,8 +155,13 @@ class ShiftReduce(StageOne):
             "heads": heads_fn(vocabulary.get("labels")),
             "frozen": pretrained and pretrained.outline,
         }
-        blank = nnx.eval_shape(
-            lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
+        key = [(saved.path / MANIFEST).read_text(), inventory.field_limits, words.width]
+        key += [pretrained and pretrained.outline, source_digest(Path(__file__).parents[1])]
+        blank = remembered(  # Tracing it takes a quarter of a second.
+            (key, flax.__version__, jax.__version__),
+            lambda: nnx.eval_shape(
+                lambda: Network(inventory, words, seen, config.network, **parts, rngs=nnx.Rngs(0))
+            ),
         )
         network = saved.module("network.safetensors", blank)
         return cls(inventory, config, words, network, tagger, pretrained)

@@ -99,7 +99,9 @@ def parsing_constants(network: Packed[Network], inventory: Inventory, limit: int
     layers, signs, shifts = _fixed_products(network, constants)
     searched = constants.searched._replace(outputs=layers)
     unary = replicate(jax.device_put(applicable_rules(inventory.tables)))
-    return constants._replace(searched=searched, sign_vectors=signs, shift_vectors=shifts, unary=unary)
+    return constants._replace(
+        searched=searched, sign_vectors=signs, shift_vectors=shifts, unary=unary
+    )
 
 
 @functools.partial(program, static_argnames=("lexemes", "count"))
