@@ -268,6 +268,7 @@ def _large(config: ConfigDict) -> None:
     )
     config.joint.update(silver_epochs=10, silver_passes=1)
     config.training.update(epochs=16, evaluate_every=4)
+    config.search.first_beam = 8
 
 
 def _student(config: ConfigDict) -> None:
