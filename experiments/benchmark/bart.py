@@ -107,7 +107,8 @@ def throughput(graphs: str, batches: int = BATCHES) -> dict[str, Any]:
             folder, "auto", compute_type="int8", inter_threads=loky.cpu_count(), intra_threads=1
         )
     options = {"beam_size": 1, "max_decoding_length": POSITIONS, "asynchronous": True}
-    began, cpu_began, pending = time.perf_counter(), time.process_time(), []
+    pending: list[Any] = []
+    began, cpu_began = time.perf_counter(), time.process_time()
     for batch, prefixes in zip(trees, targets, strict=True):  # The longest go first.
         sources = [pieces(tree.metadata["snt"]) for tree in batch]
         pending += translator.translate_batch(sources, target_prefix=prefixes, **options)

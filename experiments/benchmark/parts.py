@@ -68,7 +68,7 @@ class Benchmark:
     def __post_init__(self) -> None:
         self.defaults = {name: s for name, s in self.settings.items() if s == Setting(s.model)}
         self.short = [text for text in self.texts if words(text) in LENGTHS["short"]] or self.texts
-        self.checkouts = [None, self.against] if self.against else [None]
+        self.checkouts: list[Path | None] = [None, self.against] if self.against else [None]
 
     def _share(self, setting: Setting, size: int) -> int:
         return max(round(size * SHARES.get(setting.model, 1)), 1)

@@ -170,7 +170,7 @@ class GlobalSearch:
 # Python only passes the list of forests on: to index it there would compile code in every process.
 @compiled
 def _plant_all(tags: Supertags, limits: Limits, beam: int) -> list[Forest]:
-    forests = typed.List()
+    forests: Any = typed.List()
     for sentence in range(len(tags.starts) - 1):
         forests.append(plant(tags, sentence, limits, beam))
     return forests
