@@ -23,7 +23,9 @@ TILE_ROWS, PANEL, _LANES = 6, 64, 16
 _GROUP = 4  # How many inputs one instruction multiplies and adds in each lane.
 _FIXED_POINT = np.float32(1 << 16)  # The compiler finds the extremes of integers in vectors.
 
-compiled = functools.partial(numba.njit, cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled: Any = functools.partial(
+    numba.njit, cache=True, nogil=True, fastmath=True, error_model="numpy"
+)
 
 
 def is_available() -> bool:
