@@ -54,7 +54,7 @@ def _conflicts(config: ConfigDict) -> Iterator[str]:
             yield "only a joint model learns from generated data: set --config.joint.enabled"
         if joint.distil_from and not (joint.text or joint.silver):
             yield "joint.distil_from needs joint.text: `public`, or a file of sentences"
-        if (joint.silver or joint.distil_from) and not joint.silver_epochs:
+        if (joint.silver or joint.distil_from) and not (joint.silver_epochs or joint.silver_kept):
             yield "silver data would not be used: set joint.silver_epochs"
         if joint.enabled and (network.tagger or not network.context):
             yield "a joint model needs network.context and no network.tagger"
