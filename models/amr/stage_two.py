@@ -41,7 +41,8 @@ _FIRST_NAME = 2.0  # The type `person`, for a name that starts with a first name
 _SURE_PERSON = math.log(0.99)  # Above this, "Jordan" is a person although it is a country's name.
 # For "she", by the kind of a candidate, where a woman is a candidate too.
 _BESIDE_A_PERSON = {"noun": -6.0, "group": -6.0, "function": -3.0, "person": -3.0}
-_ANOTHER = -3.0  # That "she" or "the girl" is someone new, although a girl came before.
+_BESIDE_A_PERSON |= dict.fromkeys(("name", "named person"), -6.0)  # Of unknown gender.
+_ANOTHER = -4.0  # That "she" or "the girl" is someone new, although a girl came before.
 _REPEATED = PEOPLE | {"person"}
 
 
