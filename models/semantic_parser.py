@@ -116,6 +116,11 @@ class SemanticParser(Parser):
         found = dict(zip(itertools.chain(*batches), itertools.chain(*parsed), strict=True))
         return [found[number] for number in range(len(sentences))]
 
+    def rehearse(self, sentences: Sequence[Sentence], beam: int | None, nbest: int) -> None:
+        super().rehearse(sentences, beam, nbest)
+        if not beam and self.config.search.get("first_beam"):  # They may not need the full one.
+            super().rehearse(sentences, self.config.search.beam, nbest)
+
     def rank(
         self, sentences: Sequence[Sentence], beam: int | None = None, nbest: int = 1
     ) -> list[list[Form] | None]:
@@ -198,9 +203,13 @@ class SemanticParser(Parser):
     @classmethod
     def restore(cls, folder: str | PathLike) -> Self:
         saved = ModelFolder(Path(folder))
+        return cls(cls.restore_stage(saved, cls.restore_inventory(saved)))
+
+    @classmethod
+    def restore_inventory(cls, saved: ModelFolder) -> Inventory:
+        """The inventory in a model folder."""
         task, data = Task.named(saved.kind), saved.json(INVENTORY)
-        inventory = Inventory.from_json(data, task.from_json(data))
-        return cls(cls.restore_stage(saved, inventory))
+        return Inventory.from_json(data, task.from_json(data))
 
     @classmethod
     def restore_stage(cls, saved: ModelFolder, inventory: Inventory, **parts: Any) -> StageOne:

@@ -20,9 +20,10 @@ from ccg.semantics.task import Hypothesis
 from models.amr.loglinear_stage_two import LogLinearStageTwo
 from models.amr.nbest import readings
 from models.amr.neural_stage_two import Labels, NeuralStageTwo, StageTwoNetwork
+from models.amr.saved_inventory import SavedInventory, read_inventory
 from models.amr.stage_two import CALIBRATION
 from models.runtime.storage import ModelFolder
-from models.semantic_parser import Form, SemanticParser
+from models.semantic_parser import INVENTORY, Form, SemanticParser
 from models.shift_reduce.arcs import ArcScorer
 from models.shift_reduce.network import Heads
 from models.shift_reduce.parser import TAGGER
@@ -69,7 +70,10 @@ class AmrParser(SemanticParser):
 
     def __init__(self, *first_stages: StageOne):
         super().__init__(*first_stages)
-        self._plain = [PlainTemplates(stage.inventory.lexicon) for stage in first_stages]
+        self._plain = [
+            own.plain_templates if isinstance(own, SavedInventory) else PlainTemplates(own.lexicon)
+            for own in (stage.inventory for stage in first_stages)
+        ]
 
     def parse_sentences(
         self, sentences: Sequence[Sentence], *, beam: int | None = None, nbest: int = 1
@@ -126,6 +130,10 @@ class AmrParser(SemanticParser):
 
     def _failure(self, sentence: Sentence, reason: str) -> Parse:
         return super()._failure(getattr(sentence, "whole", sentence), reason)
+
+    @classmethod
+    def restore_inventory(cls, saved: ModelFolder) -> Inventory:
+        return read_inventory(saved.text(INVENTORY), saved.config.search.templates)
 
     @classmethod
     def restore_stage(cls, saved: ModelFolder, inventory: Inventory, **parts: Any) -> StageOne:
