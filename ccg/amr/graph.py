@@ -79,7 +79,9 @@ def nodes(root: Node) -> list[Node]:
     found, pending = [], [root]
     while pending:
         found.append(node := pending.pop())
-        pending += [edge.target for edge in node.edges[::-1] if type(edge.target) is Node]
+        for edge in reversed(node.edges):
+            if type(edge.target) is Node:
+                pending.append(edge.target)
     return found
 
 

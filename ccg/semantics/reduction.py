@@ -72,7 +72,13 @@ def compile_term(term: Term) -> tuple[Callable[..., Value], tuple[Constant, ...]
 
     # The source holds only names made above: no text of the term reaches it.
     body = source(term, 0)
-    return eval(f"lambda {', '.join(constants.values())}: {body}", {}), tuple(constants)
+    return _function(f"lambda {', '.join(constants.values())}: {body}"), tuple(constants)
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _function(source: str) -> Callable[..., Value]:
+    """Terms that differ only in their constants, as all names do, are compiled once."""
+    return eval(source, {})
 
 
 def evaluate(term: Term, interpretation: Interpretation = symbol) -> Value:
