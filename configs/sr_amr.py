@@ -147,7 +147,9 @@ def _defaults() -> ConfigDict:
     search.first_beam = 0  # If set, only a sentence that this beam cannot complete gets `beam`.
     search.temperature = 1.4  # Divides the actions' logits.
     search.lexemes = 3  # The most lexemes of a token that get templates.
-    search.templates = 0  # Only this many of the commonest templates are tried; 0 for all.
+    # Only this many of the commonest templates are tried; 0 for all. Training learns to choose
+    # among the same ones, so do not raise it afterwards.
+    search.templates = 0
     search.entries = 12  # The most entries that can be shifted at a token.
     search.skip_bonus = -5.0  # Added to the logit of skipping a word in the second pass (γ).
     search.size_bonus = 0.0  # Added to the score of an entry for each node that it writes.
@@ -276,6 +278,7 @@ def _student(config: ConfigDict) -> None:
     config.network.start_from = "runs/teacher"
     config.joint.update(distil_from="runs/teacher", text="public")
     config.joint.update(silver_epochs=0, silver_kept=4500, generated_each=2000)
+    config.search.update(size_bonus=1.0, arc_weight=0.2)
     config.training.update(epochs=6, learning_rate=0.002)
 
 
@@ -287,7 +290,8 @@ def _small(config: ConfigDict) -> None:
     config.network.encoder.update(word_size=48, feature_size=12, hidden_size=128)
     config.network.encoder.update(dropout=0.3, hidden_dropout=0.25)
     config.training.update(epochs=18, evaluate_every=9)
-    config.search.update(templates=384, lexemes=2, entries=8, first_beam=4)
+    config.search.update(templates=384, lexemes=2, entries=8, first_beam=6, beam=24)
+    config.search.update(size_bonus=1.0, arc_weight=0.2)
 
 
 PRESETS = {

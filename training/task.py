@@ -24,6 +24,7 @@ from ccg.semantics.task import Hypothesis, Task
 from ccg.textio import write_atomically
 from models.cky.teacher import Teacher
 from models.parser import Parser
+from models.runtime.loading import load
 from models.semantic_parser import SemanticParser
 from models.stage_one import StageOne
 from training.cky.genmaxcky import CorrectTrees, ListedTrees, genmaxcky
@@ -195,7 +196,9 @@ def fit(
     source = task.supervise(corpus, config, workdir)
     if source.teacher:
         source.teacher.save(workdir.path / TEACHER)
-    trainer = Trainer(source.data, config, workdir, source.extras)
+    is_warm = config.network.get("start_from") and not workdir.has_checkpoint
+    extras = source.extras._replace(start_from=load(config.network.start_from) if is_warm else None)
+    trainer = Trainer(source.data, config, workdir, extras)
     return fit_network(task, corpus, source, trainer), source
 
 

@@ -297,9 +297,9 @@ class Proposer:
             origins.setdefault(own, Origin.NEGATED if lost_affix else Origin.SEEN)
         for lemma in () if word in english.FUNCTION_WORDS else english.analyze(word).lemmas:
             counts = self._by_lemma.get(lemma, {})
-            for filler in sorted(counts, key=counts.__getitem__, reverse=True)[:2]:
-                if not is_literal(filler) and self.senses.is_allowed(head_of(filler)):
-                    origins.setdefault(filler, Origin.BORROWED)
+            for other in sorted(counts, key=counts.__getitem__, reverse=True)[:2]:
+                if not is_literal(other) and self.senses.is_allowed(head_of(other)):
+                    origins.setdefault(other, Origin.BORROWED)
         if self._untyped and _SYMBOL.fullmatch(token):
             origins.setdefault(Constant(token, "txt"), Origin.STRING)
         return origins
@@ -391,8 +391,8 @@ class Proposer:
         yield from self.senses.of_phrase(words, at)
         for length in sorted(self._lengths.get(words[at], ())):
             if at + length <= len(words):
-                for filler in self._by_words.get(tuple(words[at : at + length]), ()):
-                    yield length, filler, Origin.SEEN
+                for seen in filter(None, self._by_words.get(tuple(words[at : at + length]), ())):
+                    yield length, seen, Origin.SEEN
 
     def _names(
         self, sentence: Sentence, known: list[_WordProposals], words: list[str], at: int

@@ -11,7 +11,7 @@ borders :- N/NP : (lambda $0:e (lambda $1:e (next_to:<lo,<lo,t>> $0 $1)))
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ccg.categories import EITHER, Atom, Category, Functor
 from ccg.derivation import Derivation
@@ -123,8 +123,10 @@ class LambdaGrammar(Grammar):
             raise FormatError(f"{template.category} needs a form of type {wanted}")
         return Sign(template.category, self.passes(template))
 
-    def derivation(self, actions: Sequence[Action], tokens: Sequence[str]) -> Derivation:
+    def derivation(
+        self, actions: Sequence[Action], tokens: Sequence[str], forms: Mapping[int, Term] = {}
+    ) -> Derivation:
         last = actions[-1]
         is_rooted = isinstance(last, int) and last >= FIRST_UNARY
         is_rooted = is_rooted and self.unary_rules[last - FIRST_UNARY].target is ROOT  # type: ignore[operator]
-        return super().derivation(actions[: len(actions) - is_rooted], tokens)
+        return super().derivation(actions[: len(actions) - is_rooted], tokens, forms)

@@ -39,7 +39,7 @@ _BEFORE, _AFTER = (*_MARKS, FORWARD_IDENTITY), (*_MARKS, BACKWARD_IDENTITY)
 # In a functor, P stands for either kind of predicate, so one entry modifies nouns and clauses.
 # In a modifier it also stands for a noun phrase.
 ANY_PREDICATE, PREDICATES = Atom("P", ""), ("N", "S")
-NOUN_PHRASE, MARKED, VERB_PHRASE = map(parse_category, ("NP", "PP", r"S\NP"))
+NOUN_PHRASE, MARKED, VERB_PHRASE = Atom("NP", ""), Atom("PP", ""), parse_category(r"S\NP")
 PREPOSITION = Functor(MARKED, FORWARD, NOUN_PHRASE)
 
 # A rule is an index: the combinators, five more binary rules, then a grammar's unary rules.

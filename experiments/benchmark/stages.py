@@ -44,7 +44,7 @@ TRAINING: Stages = {
     "teacher": [(with_teacher, "constrain"), (task, "train_teacher")],
     "correct trees": [(task, "genmaxcky"), (syntax_train.Stages, "oracle_trees")],
     "stage two": [(with_teacher, "train_stage_two")],
-    "frozen layers": [(algorithm_1, "with_vectors")],
+    "frozen layers": [(algorithm_1, "stored_vectors")],
     "configurations": [(algorithm_1.Trainer, "__init__")],
     "shift-reduce": [(algorithm_1.Trainer, "train")],
     "tagger": [(syntax_train.Stages, "tagger")],

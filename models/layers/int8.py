@@ -30,7 +30,7 @@ compiled: Any = functools.partial(
 
 def is_available() -> bool:
     """Whether Numba compiles for a CPU that has the instructions."""
-    return not numba.config.CPU_NAME and "+avx512vnni" in codegen.get_host_cpu_features()
+    return not vars(numba.config)["CPU_NAME"] and "+avx512vnni" in codegen.get_host_cpu_features()
 
 
 class Linear(NamedTuple):
@@ -84,7 +84,7 @@ def _round_weights(blocks: np.ndarray, layer: Linear) -> None:
             scale, total = max(-low, high) / np.float32(127), 0
             for at in range(BLOCK):
                 rounded[at] = value = np.int32(np.rint(blocks[output, block, at] / scale))
-                total += value
+                total += value  # type: ignore[assignment]
             for at in range(len(groups)):
                 layer.weights[panel, block, at, column] = groups[at]
             layer.scales[panel, block, 0, column] = scale
@@ -168,5 +168,5 @@ def apply(layer: Linear, x: np.ndarray) -> np.ndarray:
                 outputs[row, panel, column] = biases[panel, column]
         for row in range(0, rows, TILE_ROWS):
             for block in range(count):
-                _add_tile(outputs, inputs, ranges, weights, scales, row, panel, block)
+                _add_tile(outputs, inputs, ranges, weights, scales, row, panel, block)  # type: ignore[call-arg]
     return outputs.reshape(rows, len(bias))[: len(x)]

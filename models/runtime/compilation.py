@@ -11,6 +11,7 @@ import contextlib
 import functools
 import hashlib
 import io
+import math
 import os
 import pickle
 import threading
@@ -20,6 +21,7 @@ from typing import Any
 
 import flax
 import jax
+from jax._src.config import persistent_cache_min_compile_time_secs
 from jax.experimental import serialize_executable
 
 from ccg import caches
@@ -82,7 +84,9 @@ def _compile(jitted: Any, leaves: tuple, call_key: tuple | None) -> jax.stages.C
     code = str(lowered.args_info) + lowered.as_text()
     key = _toolchain(), hashlib.sha256(code.encode()).hexdigest()
     if (compiled := _load(key, leaves, lowered.out_tree)) is None:
-        compiled = lowered.compile()
+        # A program that came back from JAX's cache would be saved without its code.
+        with persistent_cache_min_compile_time_secs(math.inf):
+            compiled = lowered.compile()
         with contextlib.suppress(ValueError, NotImplementedError):
             caches.keep("programs", key, serialize_executable.serialize(compiled)[0])
     if call_key:

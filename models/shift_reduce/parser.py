@@ -115,9 +115,10 @@ class ShiftReduce(StageOne):
         self.featurizer, self.network, self.tagger = featurizer, network, tagger
         self._packed = Packed.of(network)
         self.pretrained = pretrained
-        self._read, self._upper = (
+        layers: tuple[Any, Any] = (
             pretrained.for_parsing(network.encoder.adapters) if pretrained else (None, None)
         )
+        self._read, self._upper = layers
         self._constants = functools.lru_cache(8)(functools.partial(parsing_constants, self._packed))
         self.half_precision = network.decider is not None
 

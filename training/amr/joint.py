@@ -5,6 +5,7 @@ It has no CKY teacher. Its network also learns arcs, and stage two's choices, fr
 
 import collections
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -93,7 +94,7 @@ class _Inducer:
         while derived:
             yield derived.pop()
 
-    def _example(self, derived: Derived, **kind: bool) -> tuple[Example | None, int]:
+    def _example(self, derived: Derived, **kind: Any) -> tuple[Example | None, int]:
         if not derived.steps:
             return None, 0
         example, dropped = with_targets(derived, self.write_targets)

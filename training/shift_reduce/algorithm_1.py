@@ -59,8 +59,7 @@ class Trainer:
         pretrained, self.meanings = self.load_encoder(), None
         if config.network.semantic_size:
             self.meanings = MeaningGraph(grammar, inventory.vocabularies.symbols)
-        is_warm = config.network.get("start_from") and not config.get("init_from")
-        warm = WarmStart(config) if is_warm and not workdir.has_checkpoint else None
+        warm = extras.start_from and WarmStart(config, extras.start_from)
         proposed = with_tags(self.propose(examples), extras.tagger)
         whole, stacks = [], list[Parsed]()
         for example, sentence in zip(examples, proposed, strict=True):

@@ -40,11 +40,15 @@ class StageTwoLoss(Protocol):
 
 
 class Extras(NamedTuple):
-    """What a task adds to the network and to its loss. `tagger` is as in `ShiftReduce`."""
+    """What a task adds to the network and to its loss. `tagger` is as in `ShiftReduce`.
+
+    `start_from` is the parser that the config's field of that name gives.
+    """
 
     heads: Heads = Heads()
     stage_two_loss: StageTwoLoss | None = None
     tagger: Any = None
+    start_from: Any = None
 
 
 class Start(NamedTuple):

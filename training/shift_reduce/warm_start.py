@@ -15,7 +15,6 @@ from ml_collections import ConfigDict
 
 from ccg.errors import CcgError
 from models.layers.encoder import UNKNOWN
-from models.runtime.loading import load
 from models.runtime.storage import variables
 from models.shift_reduce.network import Network
 from models.shift_reduce.parser import ShiftReduce
@@ -45,11 +44,10 @@ def _row_names(stage: ShiftReduce) -> dict[str, Sequence[Hashable]]:
 
 
 class WarmStart:
-    """Opens the model, and checks that its encoder is the config's."""
+    """Checks that a trained parser's encoder is the config's."""
 
-    def __init__(self, config: ConfigDict):
+    def __init__(self, config: ConfigDict, parser: Any):
         name, encoder = config.network.start_from, config.network.encoder
-        parser: Any = load(name)
         if parser.kind != config.parser or not isinstance(parser.first_stages[0], ShiftReduce):
             raise CcgError(f"network.start_from: {name} is no shift-reduce {config.parser} model")
         saved = parser.config.network.encoder

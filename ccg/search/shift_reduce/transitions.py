@@ -157,7 +157,7 @@ def legal_actions(tables: SignTables, candidates: Candidates, frontier: Frontier
     """[..., K + R + U] Unary rules do not chain, and only a whole sentence becomes the root."""
     lengths = candidates.length[frontier.position]
     shifts = (lengths > 0) & (lengths <= frontier.remaining[..., None])
-    made = tables.unary
+    made: Any = tables.unary
     if candidates.unary is not None:
         made = jnp.take_along_axis(made, candidates.unary, axis=1)
     made = made[frontier.sign[..., 0]]

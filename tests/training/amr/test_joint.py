@@ -71,7 +71,8 @@ def test_a_run_starts_from_a_models_weights_and_rotates_its_other_pools(joint_ru
     config.joint.update(silver_passes=1, generated=12, generated_each=2)
     task, workdir = TrainableAmr.for_config(config), Workdir(tmp_path / "run", config)
     source = task.supervise(task.load_corpus(config), config, workdir)
-    trainer = Trainer(source.data, config, workdir, source.extras)
+    extras = source.extras._replace(start_from=ccg.load(joint_run[0]))
+    trainer = Trainer(source.data, config, workdir, extras)
 
     silver = [trainer._silver(epoch) for epoch in range(3)]
     assert [*map(len, silver)] == [len(trainer.silver), 1, 1] and silver[1][0] is not silver[2][0]

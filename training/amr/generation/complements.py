@@ -68,7 +68,7 @@ def language(d: Draft) -> Phrase:
     subject, name = nouns.noun_phrase(d, PERSON, "subject"), d.pick(_LANGUAGES)
     frame = d.pick(["speak-01", "learn-01", "study-01", "teach-01", "understand-01", "know-01"])
     role = "ARG3" if frame == "speak-01" else "ARG1"
-    node = d.node(frame, **{"ARG0": subject, role: nouns.named(d, "language", [name])})
+    node = d.node(frame, ARG0=subject, **{role: nouns.named(d, "language", [name])})
     body = Predicate([Verb(frame[:-3]), name], node, frame in ("know-01", "understand-01"))
     return statement(d, subject, body, d.chance(0.2))
 

@@ -366,8 +366,8 @@ class _Builder(EntryWriter):
         if not self._fits(phrase, part):
             raise Unplaceable(part.word or word)
         before = own.start < phrase.start
-        is_fronted = before and slot is not None and slot is phrase.pending[-1]
-        if is_fronted := is_fronted and (slot.slash == FORWARD or self._is_question(part, phrase)):
+        is_fronted = slot is not None and (slot.slash == FORWARD or self._is_question(part, phrase))
+        if is_fronted := is_fronted and before and slot is phrase.pending[-1]:
             self._front(phrase, own, part.word or word)
         if before:
             self.free.absorb_left(phrase)

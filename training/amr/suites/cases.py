@@ -99,10 +99,10 @@ class _Facts:
             if concept == "person" and node in words:
                 self.labels[node] |= {*analyze(words[node].lower()).lemmas}
             for name in self._targets(node, "name"):
-                words = [
+                parts = [
                     t.strip('"') for s, r, t in sorted(self.edges) if s == name and r[:2] == "op"
                 ]
-                self.labels[node] |= {"_".join(words), f"{concept}/{'_'.join(words)}"}
+                self.labels[node] |= {"_".join(parts), f"{concept}/{'_'.join(parts)}"}
             for doer in self._targets(node, "0"):
                 roles = self._targets(node, "2") if stem.endswith("-role") else []
                 self.labels[doer] |= {f"{stem}+er", *(concepts.get(role, role) for role in roles)}

@@ -15,6 +15,11 @@ def failures(parser: Parser, cases: Sequence[Case]) -> list[list[str]]:
     found, last_form = [], ""
     for case, parse in zip(cases, parser.parse([case.text for case in cases]), strict=True):
         shown = {re.sub(r"\[.*?\]", "", fact) for fact in facts(parse)}
+        shown |= (
+            {f"={step.category}" for step in parse.derivation.children}
+            if parse.derivation
+            else set()
+        )
         form = str(parse.derivation.semantics) if parse.derivation else ""
         if form != last_form:
             shown.add("differs")
