@@ -14,7 +14,8 @@ two has chosen the role of its gap. `turn_relatives` then writes it as AMR does:
 """
 
 from ccg.amr.graph import Edge, Node, Reference, invert, nodes
-from ccg.amr.logical_form import ID, IS, NOBODY, REFERENCE, ROLE_PREFIX, SKOLEM, SUCH_THAT
+from ccg.amr.logical_form import ID, IS, NOBODY, REFERENCE, ROLE_PREFIX, SKOLEM, SUCH_THAT, builder
+from ccg.semantics.reduction import Value, evaluate
 from ccg.terms import AND, Lambda, Literal, Term, Variable, literal, operands
 
 
@@ -88,6 +89,27 @@ def turn_relatives(root: Node) -> None:
             source.edges.remove(edge)
             above = edge.target if type(edge.target) is Node else noun
             above.edges.append(Edge(invert(edge.role), source, edge.token))
+
+
+def from_term(form: Term) -> Node:
+    """The graph of a logical form. A reference to a placeholder stays unresolved."""
+    named: dict[str, Node] = {}
+    references: list[tuple[Reference, str]] = []
+
+    def skolem(identifier: str, predicate: Value) -> Node:
+        named[identifier] = builder(SKOLEM)(-1, -1)(identifier, predicate)
+        return named[identifier]
+
+    def refer(identifier: str) -> Reference:
+        references.append((Reference(), identifier))
+        return references[-1][0]
+
+    special = {SKOLEM: skolem, REFERENCE: refer}
+    root = evaluate(form, lambda constant: special.get(constant) or builder(constant)(-1, -1))
+    for reference, identifier in references:
+        reference.node = None if identifier == ID.name else named[identifier]
+    turn_relatives(root := bind(root))
+    return root
 
 
 def _instantiated(body: Term, variable: Variable, depth: int = 0) -> Term:

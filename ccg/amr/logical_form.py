@@ -1,6 +1,7 @@
 """AMR graphs as lambda terms with Skolem terms, and back (Artzi et al., 2015).
 
 >>> import penman
+>>> from ccg.amr.binding import from_term
 >>> from ccg.amr.graph import from_tree, to_tree
 >>> form = to_term(from_tree(penman.parse("(l / love-01 :ARG0 (i / i) :time i)")))
 >>> print(underspecify(form))  # doctest: +NORMALIZE_WHITESPACE
@@ -17,7 +18,7 @@ from collections.abc import Callable, Mapping
 
 from ccg.amr.graph import Edge, Node, Reference, is_inverse, nodes
 from ccg.errors import FormatError
-from ccg.semantics.reduction import Symbol, Value, evaluate, read_back, symbol
+from ccg.semantics.reduction import Symbol, Value, read_back, symbol
 from ccg.terms import (
     AND,
     PREDICATE,
@@ -187,23 +188,3 @@ def builder(constant: Constant) -> Callable[[int, int], Value]:
     is_string = constant.type == "txt" or (constant.type == "i" and _FRACTION.match(name))
     fixed = logic.get(constant, f'"{name}"' if is_string else name)
     return lambda *_: fixed
-
-
-def from_term(form: Term) -> Node:
-    """The graph of a logical form. A reference to a placeholder stays unresolved."""
-    named: dict[str, Node] = {}
-    references: list[tuple[Reference, str]] = []
-
-    def skolem(identifier: str, predicate: Value) -> Node:
-        named[identifier] = _skolem(identifier, predicate)
-        return named[identifier]
-
-    def refer(identifier: str) -> Reference:
-        references.append((Reference(), identifier))
-        return references[-1][0]
-
-    special = {SKOLEM: skolem, REFERENCE: refer}
-    root = evaluate(form, lambda constant: special.get(constant) or builder(constant)(-1, -1))
-    for reference, identifier in references:
-        reference.node = None if identifier == ID.name else named[identifier]
-    return root

@@ -1,9 +1,9 @@
 import penman
 import pytest
 
+from ccg.amr.binding import from_term
 from ccg.amr.grammar import AmrGrammar
 from ccg.amr.graph import from_tree, identity, to_tree
-from ccg.amr.logical_form import from_term
 from ccg.amr.recovery import recover
 from ccg.errors import FormatError
 from ccg.lexicon import parse_entry

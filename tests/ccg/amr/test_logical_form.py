@@ -5,8 +5,9 @@ from pathlib import Path
 import penman
 import pytest
 
+from ccg.amr.binding import from_term
 from ccg.amr.graph import Node, Reference, from_tree, nodes, to_tree
-from ccg.amr.logical_form import from_term, to_term, underspecify
+from ccg.amr.logical_form import to_term, underspecify
 from ccg.formats.penman import iter_amr
 from ccg.terms import parse_term
 from training.amr.corpora.named import BIO_TRAIN_GRAPHS, SAMPLE

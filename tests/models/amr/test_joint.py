@@ -6,8 +6,8 @@ import penman
 import pytest
 
 import ccg
+from ccg.amr.binding import from_term
 from ccg.amr.graph import from_tree, identity
-from ccg.amr.logical_form import from_term
 from ccg.amr.results.confidence import DEFAULT_WEIGHTS
 from ccg.formats.penman import format_graph
 from models.amr.parser import AmrParser

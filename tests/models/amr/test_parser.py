@@ -8,8 +8,9 @@ import pytest
 import smatch
 
 import ccg
+from ccg.amr.binding import from_term
 from ccg.amr.graph import from_tree, identity, nodes
-from ccg.amr.logical_form import from_term, underspecify
+from ccg.amr.logical_form import underspecify
 from ccg.errors import FormatError
 from ccg.formats.penman import format_graph
 from experiments.cky_weights import TeacherShiftReduce

@@ -3,8 +3,8 @@
 import penman
 import pytest
 
+from ccg.amr.binding import from_term
 from ccg.amr.graph import Reference, nodes
-from ccg.amr.logical_form import from_term
 from ccg.amr.proposals import WordTable
 from ccg.amr.resolution import resolve
 from ccg.amr.task import GraphAnalysis
