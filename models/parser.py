@@ -34,7 +34,7 @@ def _from_files(kind: type["Parser"], files: dict[str, bytes]) -> "Parser":
     for name, data in files.items():
         write_atomically(Path(folder.name, name), data)
     parser = kind.restore(Path(folder.name))
-    weakref.finalize(parser, folder.cleanup)  # A pretrained encoder's copy is read again to save.
+    weakref.finalize(parser.folder_reader, folder.cleanup)
     return parser
 
 
@@ -135,6 +135,11 @@ class Parser(abc.ABC):
         from models.runtime.cluster import parse_dataset
 
         return parse_dataset(BatchWriter(self, **options), dataset, workers)
+
+    @property
+    def folder_reader(self) -> object:
+        """The part that may still read the model's folder, even after this parser is gone."""
+        return self
 
     def __reduce__(self) -> tuple:
         """A parser goes to another process as the files of its model folder."""

@@ -78,6 +78,10 @@ class SemanticParser(Parser):
         inventory = self.first_stages[0].inventory
         return Lexicon(inventory.lexicon.counts + inventory.added.counts)
 
+    @property
+    def folder_reader(self) -> object:
+        return getattr(self.first_stages[0], "pretrained", None) or self
+
     @classmethod
     def ensemble(cls, parsers: Sequence[Self]) -> Self:
         """Averages the parsers' probabilities of each form."""

@@ -61,7 +61,7 @@ def test_the_suites_are_whole_and_an_empty_graph_fails_every_case():
 
 def parser_of(graph):
     def parse(text):
-        return types.SimpleNamespace(text=text, tokens=[], derivation=None, amr=graph)
+        return types.SimpleNamespace(text=text, tokens=[], derivation=None, amr=graph, offsets={})
 
     return types.SimpleNamespace(parse=lambda texts: [*map(parse, texts)])
 

@@ -170,9 +170,16 @@ class Clauses(PhraseTypes):
         word.subject.slash = BACKWARD
 
     def _is_fronted(self, phrase: Word, verb: Word) -> bool:
-        """Whether a higher verb and its subject stand between a phrase and its own verb."""
+        """Whether a higher word stands between a phrase and its verb, and shows it is no subject.
+
+        That word has a subject of its own, or is an adjective before a verb that lacks its object.
+        """
         between = (above for above in verb.path()[:-1] if phrase.start < above.start < verb.start)
-        return any(self._overt(above) for above in between)
+        lacks_object = self._spare_objects(verb) > 0
+        return any(
+            self._overt(above) or (lacks_object and not self.guide.is_verb(above.start))
+            for above in between
+        )
 
     def _claim(self, word: Word, slot: Slot) -> Slot:
         """Takes an edge out of the word's fragment or its gaps, since it is now this slot."""
