@@ -27,7 +27,8 @@ def test_a_sentence_has_the_same_graph_and_score_alone_as_in_a_batch():
 
 
 def test_only_a_sentence_that_the_first_beam_cannot_complete_gets_the_full_one():
-    parser, texts = ccg.load("amr"), [example.text for example in read_pairs(SAMPLE)][:90]
+    parser, texts = ccg.load("amr"), [example.text for example in read_pairs(SAMPLE)][:45]
+    texts += [" ".join(reversed(text.split())) for text in texts]  # These are hard to complete.
     (stage,) = parser.with_search(first_beam=1, beam=4).first_stages
     sentences = [ccg.Input(text).tokenize(False) for text in texts]
     narrow, wide, both = (stage.search(sentences, beam, 1, 3.0) for beam in (1, 4, None))
