@@ -22,8 +22,10 @@ def test_a_format_1_model_parses_as_it_did_and_saves_in_todays_format(tmp_path):
     for folder in FORMAT_1, tmp_path:
         parses = ccg.load(folder).parse([graph.metadata["snt"] for graph in then])
         assert smatch.score([parse.amr for parse in parses], then)["smatch"] == 100
-        scores = [float(graph.metadata["score"]) for graph in then]
-        assert max(abs(p.score - score) for p, score in zip(parses, scores, strict=True)) < 0.01
+        for parse, graph in zip(parses, then, strict=True):
+            gain = parse.score - float(graph.metadata["score"])
+            # Stage two's priors make a second "she" likelier to be the first.
+            assert -0.01 < gain < (0.2 if "she" in parse.tokens else 0.01)
 
 
 def test_a_run_with_a_format_1_config_resumes(sample_run, tmp_path, capsys):
@@ -49,6 +51,10 @@ def test_a_format_2_model_parses_as_it_did_before_and_after_saving(name, tmp_pat
         parses = ccg.load(folder).parse([record["text"] for record in then])
         now = map(json.loads, ccg.dumps(parses, "jsonl").splitlines())
         for new, old in zip(now, then, strict=True):
+            if old.get("amr", "").startswith("(c / city\n    :ARG1"):  # A city has no arguments.
+                repaired = penman.decode(old["amr"].replace(":ARG1", ":mod"))
+                assert smatch.match(penman.decode(new["amr"]), repaired).f1 == 100
+                continue
             assert new["score"] == pytest.approx(old["score"], abs=0.01)
             for key in "status", "logical_form", "supertags", "dependencies":
                 assert new.get(key) == old.get(key)
