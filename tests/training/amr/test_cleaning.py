@@ -3,6 +3,7 @@ import penman
 from ccg.amr.logical_form import head_of
 from ccg.amr.names import name_parts
 from ccg.amr.proposals import WordTable
+from ccg.lexicon import Entry
 from training.amr.corpora.named import read_pairs
 from training.amr.induction.derive import derive
 
@@ -10,6 +11,10 @@ from training.amr.induction.derive import derive
 def induced(tmp_path, pairs, **options):
     (path := tmp_path / "a.amr").write_text("".join(f"# ::snt {s}\n{g}\n\n" for s, g in pairs))
     return derive(read_pairs(path), WordTable(), 4, **options)
+
+
+def shifted(one):
+    return [step for step in one.steps if isinstance(step, Entry)]
 
 
 def named(kind, *parts):
@@ -23,14 +28,14 @@ def test_a_name_is_copied_unless_training_normalises_it_often(tmp_path):
     ]
     pairs.append(("Obama left", f"(l / leave-11 :ARG0 {named('person', 'Barack', 'Obama')})"))
     pairs.append(("McKay left", f"(l / leave-11 :ARG0 {named('person', 'mckay')})"))
-    names = [name_parts(one.leaves[0].entry.lexeme.filler) for one in induced(tmp_path, pairs)]
+    names = [name_parts(shifted(one)[0].lexeme.filler) for one in induced(tmp_path, pairs)]
     assert names == [("Austria",), ("Austria",), ("Obama",), ("McKay",)]
 
 
 def test_no_entry_holds_a_number_or_a_name_that_its_words_lack(tmp_path):
     graph = f"(s / sleep-01 :ARG0 (d / dog :quant 7 :poss {named('person', 'Ada')}))"
     (one,) = induced(tmp_path, [("The dogs sleep", graph)])
-    entries = " ".join(str(leaf.entry) for leaf in one.leaves)
+    entries = " ".join(map(str, shifted(one)))
     assert "dog" in entries and "Ada" not in entries and "7:i" not in entries
 
 
@@ -45,4 +50,4 @@ def test_sentences_on_a_line_are_a_list_on_their_punctuation(tmp_path):
     parts = " ".join(f":snt{n} (v{n} / {v}-01)" for n, v in enumerate(("sit", "eat", "sleep"), 1))
     graph = penman.format(penman.parse(f"(m / multi-sentence {parts})"))
     (one,) = induced(tmp_path, [("Sit. Eat! Sleep.", graph)])
-    assert str(one.leaves[3].entry) == "! :- C : (lambda $0:e (multi-sentence:<e,t> $0))"
+    assert str(shifted(one)[3]) == "! :- C : (lambda $0:e (multi-sentence:<e,t> $0))"

@@ -3,7 +3,9 @@ import pytest
 from ccg.amr.proposals import Proposer, WordTable
 from ccg.amr.values.stand_ins import VALUE
 from ccg.formats.penman import read_amr
+from ccg.lexicon import Entry
 from ccg.result import Sentence
+from ccg.semantics.grammar import replay
 from training.amr.induction.derive import derive
 
 CORPUS = """
@@ -37,14 +39,11 @@ def test_induction_uses_the_lexemes_that_the_search_offers_for_values(derived):
     proposer, found = Proposer({}, WordTable(), []), []
     for one in derived[:-1]:
         proposals, _ = proposer(Sentence(*one.gold.sentence))  # As a saved example holds it.
-        for leaf in one.leaves:
-            if leaf.start in one.gold.sentence.phrases:
-                (proposal,) = proposals[leaf.start]
-                assert (
-                    leaf.entry.lexeme[:2]
-                    == proposal.lexeme[:2]
-                    == ((VALUE,), proposal.lexeme.filler)
-                )
+        for step in replay(one.grammar.actions(one.steps)):
+            if isinstance(step.action, Entry) and step.start in one.gold.sentence.phrases:
+                (proposal,) = proposals[step.start]
+                wanted = (VALUE,), proposal.lexeme.filler
+                assert step.action.lexeme[:2] == proposal.lexeme[:2] == wanted
                 found.append(proposal.lexeme.filler.name)
     assert found == ["monetary-quantity", "date-entity", "many", "age-01", "200", "before"]
 
