@@ -32,7 +32,7 @@ def test_distillation_adds_the_models_derivations_but_never_a_dev_sentence(joint
 def test_an_ensemble_relabels_the_silver_graphs_that_are_doubtful(joint_run, tmp_path):
     (tmp_path / "silver.amr").write_text(
         "# ::snt Ada wants to sleep.\n(w / want-01 :rel (s / sleep-01))\n\n"
-        "# ::snt The dog sleeps in Oslo.\n(d / dog)\n"
+        "# ::snt The dog sleeps in Oslo.\n(s / sleep-01 :ARG0 (d / dog))\n"
     )
     fields = f"joint.distil_from={joint_run[0]},{joint_run[0]}", "joint.min_count=1"
     task, corpus, *run = setting(tmp_path, *fields, f"joint.silver={tmp_path / 'silver.amr'}")
@@ -43,7 +43,7 @@ def test_an_ensemble_relabels_the_silver_graphs_that_are_doubtful(joint_run, tmp
         if e.silver
     }
     assert ("ada",) in words["Ada wants to sleep."]  # Only the teacher has a node for her.
-    assert words["The dog sleeps in Oslo."] == [("dog",)]
+    assert words["The dog sleeps in Oslo."] == [("dog",), ("sleeps",)]
 
 
 def test_a_batch_that_is_split_counts_stage_twos_targets_once(tmp_path):
