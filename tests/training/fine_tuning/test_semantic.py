@@ -58,7 +58,7 @@ def test_before_the_first_step_the_grown_network_scores_as_the_model_did(flags, 
         assert after[: len(before)] == before
     # New entries are new rivals. With the old lexicon alone, each tree has exactly its old score.
     parts = old.grammar.unary_rules, stage.inventory.vocabularies, None, old.composed
-    stage = stage.changed(inventory=type(old)(old.task, old.lexicon, *parts))
+    stage = stage.changed(inventory=type(old)(old.task, old.lexicon, *parts, raising=old.raising))
     sentences = [*map(tuner.sentence, [*OLD, "rotate the hatch halfway"])]
     found = (own.search(sentences, None, 1, 0.0) for own in (tuner.stage, stage))
     for (then,), (now,) in zip(*found, strict=True):
