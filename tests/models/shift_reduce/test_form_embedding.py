@@ -5,6 +5,8 @@ from ccg.amr.proposals import WordTable
 from ccg.amr.task import AmrTask
 from ccg.lexicon import Entry
 from ccg.semantics.combination import FIRST_UNARY
+from ccg.semantics.grammar import replay
+from ccg.semantics.reduction import evaluate, read_back
 from ccg.terms import AND, Constant, Lambda, Variable
 from models.shift_reduce.form_embedding import (
     FIRST_NAME,
@@ -29,10 +31,9 @@ def embedded():
     graph, steps = MeaningGraph(grammar, names), []
     for one in derived:
         actions = grammar.actions(*one.as_example().trees)
-        stack, tree = [], grammar.derivation(actions, one.gold.sentence.tokens)
-        for action, (sign, _), step in zip(
-            actions, grammar.signs(actions), tree.steps(), strict=True
-        ):
+        stack, signs = [], [sign for sign, _ in grammar.signs(actions)]
+        values = grammar.meanings(replay(actions), signs)
+        for action, sign, value in zip(actions, signs, values, strict=True):
             if isinstance(action, Entry):
                 stack.append(graph.shift(action))
             else:
@@ -41,7 +42,9 @@ def embedded():
                     graph.reduce(action, sign, stack.pop() if action < FIRST_UNARY else 0, right)
                 )
             if stack[-1]:
-                steps.append((graph.meanings[stack[-1]].node, step.semantics))
+                value = grammar.close(value, sign, evaluate) if isinstance(value, tuple) else value
+                form = read_back(value, grammar.semantic_type(sign.category))
+                steps.append((graph.meanings[stack[-1]].node, form))
     rng = np.random.default_rng(0)
     shapes = (graph.rows, SIZE), (2 * SIZE, SIZE), (SIZE,)
     return graph, names, Weights(*(0.6 * rng.normal(size=shape) for shape in shapes)), steps
