@@ -1,6 +1,7 @@
 """The AMR parser: a semantic parser whose stage two settles roles, references and name types."""
 
 import functools
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -53,14 +54,15 @@ def calibrated(stage: Any, weights: Weights) -> StageOne:
 
 
 def _problem(sentence: Sentence) -> str:
-    """Why the user's constraints on a sentence cannot be met; empty if they may be."""
+    """Why a sentence, with the user's constraints on it, has no graph; empty if it may have one."""
     if sentence.supertags or sentence.brackets:
         return "an AMR model takes names, and not supertags or brackets"
     try:
         known_names(sentence)
     except FormatError as error:
         return error.reason
-    return ""
+    is_marks = all(unicodedata.category(c)[0] == "P" for token in sentence.tokens for c in token)
+    return AmrTask.no_meaning if is_marks and not sentence.names else ""
 
 
 class AmrParser(SemanticParser):
