@@ -22,14 +22,10 @@ from ccg.english.morphology import PRONOUN_CONCEPTS
 
 # What `Hypothesis.certainty` gives for each token, and typical values for a search that has none.
 WORD_FEATURES = {"lexeme": 3.0, "entry": -0.7, "seen": 1.0, "share": 0.7, "frequency": 0.7}
-NODE_FEATURES = (
-    *("bias", "fragments", "score", *WORD_FEATURES),
-    *("frame", "pronoun", "several", "decision"),
-)
-EDGE_FEATURES = (
-    *("bias", "fragments", "score", "source", "target", "given", "role", "link", "arc"),
-    *("lexeme", "entry", "siblings", "core", "listed"),
-)
+# A node's features, in order: bias, fragments, score, those of its word, frame, pronoun, several,
+# decision. An edge's: bias, fragments, score, source, target, given, role, link, arc, lexeme,
+# entry, siblings, core, listed.
+
 # A named entity's node has its type; a `name` node holds its words; a value is read by rule.
 NODE_KINDS = ("concept", "entity", "name", "value")
 # An inner edge joins two nodes that one word has made; a part is a word of a name.
